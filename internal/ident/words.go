@@ -1,0 +1,21 @@
+package ident
+
+import "strings"
+
+var cues = set(`error errors err errno errcode errorcode code codes sqlstate sqlcode state status exception fault
+	failure fatal warning condition rc exit http event alarm alert sku ticket clause section part`)
+
+// Cue reports whether a word announces that a code follows, as in "error 4012" or "pgcode=23505".
+func Cue(word string) bool {
+	word = strings.ToLower(word)
+	return cues[word] || strings.HasSuffix(word, "code") || strings.HasSuffix(word, "error") || strings.HasSuffix(word, "exception")
+}
+
+var chatter = set(`hi hello hey thanks thank thx please pls anyone anybody someone somebody everyone folks guys
+	know knows idea ideas advice mean means meaning meant explain explanation tell wondering wonder quick question
+	really actually exactly just also still ever never keep keeps getting got get seeing seen see help need want
+	can will us s t m d ll re ve don doesn didn isn won whats ok okay yes sure like thing anything something way`)
+
+// Chatter reports whether a word in lower case belongs to asking and not to what
+// is asked. Manuals seldom use such words, so BM25 would take them for important.
+func Chatter(word string) bool { return chatter[word] }
