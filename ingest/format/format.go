@@ -50,8 +50,14 @@ type parser func(ctx context.Context, data []byte) (corpus.Document, error)
 
 func parserFor(name string) parser {
 	switch strings.ToLower(path.Ext(name)) {
-	case ".md", ".markdown", ".mdx":
+	case ".md", ".markdown", ".mdown", ".mdx":
 		return textual(parseMarkdown)
+	case ".html", ".htm", ".xhtml":
+		return textual(parseHTML)
+	case ".rst", ".rest":
+		return textual(parseRST)
+	case ".txt", ".text":
+		return textual(parseTxt)
 	}
 	return nil
 }
@@ -83,7 +89,9 @@ func Parse(ctx context.Context, name string, data []byte) (corpus.Document, erro
 	go func() {
 		var err error
 		defer func() {
-			if p := recover(); p != nil {
+			if p := recover(); p == errDeep { // how our recursive parsers unwind
+				err = errDeep
+			} else if p != nil {
 				err = fmt.Errorf("the file is damaged (%v); save it again", p)
 			}
 			done <- err

@@ -1,0 +1,208 @@
+package format
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"pinpoint/internal/corpus"
+)
+
+var (
+	rstSign      = pattern("(?m)^ *\\.\\. ([\\w:-]+::( |$)|_[^:\n]+:)|:[a-z]+:`[^`\n]+`|(^|\\s)``[^`\\s][^`\n]*``")
+	markdownSign = pattern("(?ms)^#{1,3} \\S[^\n]*\n\n.*^(```\\w*$|#{2,3} \\S[^\n]*\n\n)")
+	titleLabel   = pattern(`(?i)^(title|subject):\s+`)
+	bullet       = pattern(`^([-*+•◦▪‣●]|\d{1,3}[.)]|\(?[a-z#]\)|\(\d{1,3}\)|[a-z#]\.)(?:\s+|$)`)
+	numbered     = pattern(`^(\d{1,3}(?:\.\d{1,3})*)\.?\s+\p{Lu}`)
+	// A name or a list of options, a gap, and a description on the same line.
+	columns = pattern(`^(--?\w\S*(?:,? \S+){0,4}?|\S*[^\s.,;?!])(?:\t|\s{2})\s*\S`)
+	// The start of an entry such as "E42: disk full".
+	entry = pattern(`^\S+(:| [-–—=]) `)
+)
+
+// parseTxt reads a .txt file, which may hold a markup language.
+func parseTxt(s string) (corpus.Document, error) {
+	switch {
+	case (strings.Contains(s, ".. ") || strings.Contains(s, "`")) && rstSign().MatchString(s):
+		return parseRST(s)
+	case strings.Contains(s, "## ") && markdownSign().MatchString(s):
+		return parseMarkdown(s)
+	}
+	return parsePlain(s), nil
+}
+
+// parsePlain finds the structure that people give to text by layout alone.
+func parsePlain(s string) corpus.Document {
+	ls := splitLines(s)
+	ls = ls[ls.skipBlank(0):]
+	var doc corpus.Document
+	p := plain{levels{}}
+	first, next := ls.at(0), ls.at(ls.skipBlank(1))
+	if label := titleLabel().FindString(first.text); label != "" && next.text != "" {
+		doc.Title = squeeze(first.text[len(label):])
+	} else if next.text != "" && (ls[1].text == "" && next.indent <= first.indent+1 || rule(ls[1].text)) &&
+		short(first.text, 120) && !rule(first.text) && !bullet().MatchString(first.text) {
+		doc.Title = squeeze(first.text)
+	}
+	if doc.Title != "" {
+		doc.Blocks, ls = []corpus.Block{heading(p.levels.of("title"), doc.Title, "")}, ls[1:]
+	}
+	doc.Blocks = append(doc.Blocks, p.blocks(ls, 0)...)
+	return doc
+}
+
+type plain struct{ levels levels }
+
+func (p plain) blocks(ls lines, depth int) []corpus.Block {
+	var out []corpus.Block
+	for i := ls.skipBlank(0); i < len(ls); i = ls.skipBlank(i) {
+		l, rest := ls[i], ls[i:]
+		if rule(l.text) {
+			i++
+		} else if style := headingStyle(ls, i); depth == 0 && style != "" {
+			out = append(out, heading(p.levels.of(style), squeeze(l.text), ""))
+			i++
+		} else if n := rest.run(barred); n > 1 {
+			out = append(out, barTable(rest[:n])...)
+			i += n
+		} else if m := bullet().FindStringSubmatch(l.text); m != nil && len(m[0]) < len(l.text) {
+			body := rest.hang(len(m[0]))
+			out = append(out, item(m[1], p.blocks(body, deeper(depth))))
+			i += len(body)
+		} else if name := column(l.text); name != "" {
+			body := rest.hang(len(l.text) - len(strings.TrimSpace(l.text[len(name):])))
+			out = append(out, term(name, p.blocks(body, deeper(depth))))
+			i += len(body)
+		} else if n := terms(rest); n > 0 {
+			body := rest[n:].under(l.indent)
+			name := strings.ReplaceAll(rest[:n].String(), "\n", ", ")
+			out = append(out, term(squeeze(name), p.blocks(body, deeper(depth))))
+			i += n + len(body)
+		} else {
+			n := 1
+			for n < len(rest) && !startsBlock(rest[n:]) {
+				n++
+			}
+			out = append(out, paragraph(rest[:n].String())...)
+			i += n
+		}
+	}
+	return out
+}
+
+// startsBlock reports whether the first line ends the paragraph above it.
+func startsBlock(ls lines) bool {
+	s := ls[0].text
+	return s == "" || rule(s) || barred(ls[0]) || bullet().MatchString(s) || entry().MatchString(s) || column(s) != "" ||
+		!strings.Contains(s, " ") && terms(ls) > 0
+}
+
+// column returns the name that s describes in a second column, if it does.
+func column(s string) string {
+	if !strings.Contains(s, "  ") && !strings.Contains(s, "\t") {
+		return ""
+	}
+	if m := columns().FindStringSubmatch(s[:min(len(s), 200)]); m != nil && strings.ContainsFunc(m[1], alphanumeric) {
+		return m[1]
+	}
+	return ""
+}
+
+func alphanumeric(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
+
+// terms returns how many lines at the start are terms over an indented description.
+func terms(ls lines) int {
+	n := 1
+	for n < maxAliases && ls.at(n).indent == ls[0].indent && strings.HasPrefix(ls.at(n).text, "-") && ls[0].text[0] == '-' {
+		n++
+	}
+	s, next := ls[n-1].text, ls.at(n)
+	few := s[0] == '-' || strings.Count(s, " ") < 3 && !strings.HasSuffix(s, ":")
+	if next.text == "" && few {
+		next = ls.at(n + 1)
+	}
+	if next.text == "" || next.indent < ls[0].indent+2 || !short(strings.TrimSuffix(s, ":"), 100) ||
+		!few && strings.Count(s, " ") > 9 || strings.ContainsAny(s[len(s)-1:], "{([\\") || s[0] == '<' {
+		return 0
+	}
+	return n
+}
+
+// short reports whether s could be a title: not long, and not a sentence or part of one.
+func short(s string, limit int) bool {
+	return s != "" && utf8.RuneCountInString(s) <= limit && strings.ContainsFunc(s, alphanumeric) &&
+		(!strings.ContainsAny(s[len(s)-1:], ".,;:") || strings.HasSuffix(s, "...")) && !strings.HasSuffix(s, "。")
+}
+
+// headingStyle tells how line i is marked as a heading, if it is.
+func headingStyle(ls lines, i int) string {
+	s, above, below := ls[i].text, ls.at(i-1).text, ls.at(i+1).text
+	if above != "" && !rule(above) || !short(strings.TrimSuffix(s, ":"), 100) {
+		return ""
+	}
+	if rule(below) && len(below) >= 3 && len(below) < 2*len(s)+8 {
+		return below[:1]
+	}
+	if m := numbered().FindStringSubmatch(s); m != nil {
+		dots := strings.Count(m[1], ".")
+		step := dots == 0 && (!titleCase(s) || bullet().MatchString(ls.at(i+2).text) || bullet().MatchString(ls.at(i-2).text))
+		if below == "" && !step && short(s, 80) {
+			return "number" + strings.Repeat(".", dots)
+		}
+		return ""
+	}
+	if ls[i].indent < 4 && capitals(s) && !capitals(below) && column(s) == "" && !bullet().MatchString(s) &&
+		!strings.ContainsAny(s, `=*;|<>{}\[`) && (terms(ls[i:]) == 0 || !strings.ContainsAny(s, "_0123456789")) {
+		return "capitals"
+	}
+	return ""
+}
+
+func capitals(s string) bool {
+	upper := 0
+	for _, r := range s {
+		if unicode.IsUpper(r) {
+			upper++
+		} else if unicode.IsLetter(r) {
+			return false
+		}
+	}
+	return upper >= 3
+}
+
+// titleCase reports whether every long word of s starts with a capital.
+func titleCase(s string) bool {
+	for word := range strings.FieldsSeq(s) {
+		if r, _ := utf8.DecodeRuneInString(word); len(word) > 4 && unicode.IsLower(r) {
+			return false
+		}
+	}
+	return true
+}
+
+// barred reports whether l is a row or a border of a table drawn with bars.
+func barred(l line) bool {
+	return strings.HasPrefix(l.text, "|") && strings.Count(l.text, "|") > 2 || border(l.text)
+}
+
+func border(s string) bool {
+	return len(s) > 4 && (s[0] == '+' || s[0] == '|') && strings.Trim(s, "+|-=: ") == "" && strings.ContainsAny(s, "-=")
+}
+
+// barTable reads a table with one row to a line.
+func barTable(ls lines) []corpus.Block {
+	var header []string
+	var rows [][]string
+	for i, l := range ls {
+		if !border(l.text) {
+			row := strings.Split(strings.TrimSuffix(l.text[1:], "|"), "|")
+			for j := range row {
+				row[j] = squeeze(row[j])
+			}
+			rows = append(rows, row)
+		} else if header == nil && len(rows) == 1 && i < len(ls)-1 {
+			header, rows = rows[0], nil
+		}
+	}
+	return table(header, rows)
+}
