@@ -4,6 +4,8 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
+	"maps"
+	"slices"
 
 	"pinpoint/internal/corpus"
 )
@@ -39,4 +41,30 @@ func (s *Store) EditSource(ctx context.Context, name string, edit func(*corpus.S
 		_, err = tx.ExecContext(ctx, "UPDATE sources SET spec = $1 WHERE name = $2", string(spec), name)
 		return err
 	})
+}
+
+// RemoveSource forgets a source. Its pages go first, so that none is ever left without one.
+func (s *Store) RemoveSource(ctx context.Context, name string) error {
+	pages, err := s.Pages(ctx, name)
+	if err != nil {
+		return err
+	}
+	if err := s.Remove(ctx, name, slices.Collect(maps.Keys(pages))...); err != nil {
+		return err
+	}
+	_, err = s.state.ExecContext(ctx, "DELETE FROM sources WHERE name = $1", name)
+	return err
+}
+
+// A Size is how much of a source is indexed.
+type Size struct {
+	Documents int `json:"documents"`
+	Passages  int `json:"passages"`
+}
+
+// SourceSize counts the readable pages of a source and their chunks.
+func (s *Store) SourceSize(ctx context.Context, name string) (n Size, err error) {
+	err = s.index.QueryRowContext(ctx, "SELECT count(*), coalesce(sum(chunks), 0) FROM documents WHERE source = $1 AND skip = ''", name).
+		Scan(&n.Documents, &n.Passages)
+	return n, err
 }
