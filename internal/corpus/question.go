@@ -1,5 +1,7 @@
 package corpus
 
+import "time"
+
 // MaxQuestion is the longest question, in bytes.
 const MaxQuestion = 64 << 10
 
@@ -48,12 +50,21 @@ type Ranks struct {
 	Rerank int `json:"rerank,omitempty"`
 }
 
+// Scores are a hit's raw scores in the stages where it has a rank.
+type Scores struct {
+	BM25   float64 `json:"bm25,omitempty"`
+	Cosine float64 `json:"cosine,omitempty"`
+	Rerank float64 `json:"rerank,omitempty"`
+}
+
 // A Hit is a ranked passage and the reasons for its place.
 type Hit struct {
 	Passage
 	Score   float64 `json:"score"`
 	Ranks   Ranks   `json:"ranks"`
+	Scores  Scores  `json:"scores"`
 	Defines string  `json:"defines,omitempty"` // the asked identifier that it defines
+	Rival   bool    `json:"rival,omitempty"`   // the question does not choose between it and an earlier definition
 }
 
 // A Trace is what searches and answers both report.
@@ -64,6 +75,9 @@ type Trace struct {
 	Stages      map[string]float64 `json:"stages,omitempty"`  // milliseconds by stage
 	Faults      []Fault            `json:"faults,omitempty"`
 }
+
+// Since returns the milliseconds since a time.
+func Since(t time.Time) float64 { return float64(time.Since(t).Microseconds()) / 1000 }
 
 // A Fault is something that went wrong while the question was still answered.
 // Its detail is for operators and reviewers, not for Slack.
@@ -86,7 +100,8 @@ const (
 // A Result is the outcome of a search.
 type Result struct {
 	Trace
-	Hits []Hit `json:"hits"`
+	Hits  []Hit `json:"hits"`
+	Words int   `json:"-"` // of the question that say something about its topic
 }
 
 // An Outcome says how a question was answered.

@@ -19,3 +19,10 @@ var chatter = set(`hi hello hey thanks thank thx please pls anyone anybody someo
 // Chatter reports whether a word in lower case belongs to asking and not to what
 // is asked. Manuals seldom use such words, so BM25 would take them for important.
 func Chatter(word string) bool { return chatter[word] }
+
+var measures = set(`port ports pid line lines row rows records users connections requests items files times length size
+	position offset limit timeout took job task pipeline build run id req req_id request_id trace trace_id span host
+	hostname user version year seconds secs minutes hours days`)
+
+// Measure reports whether a word in lower case makes the value beside it no code: "port 4012", "500 ms".
+func Measure(word string) bool { return measures[word] || len(word) > 1 && units[word] }

@@ -1,0 +1,169 @@
+package retrieval
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"pinpoint/internal/corpus"
+	"pinpoint/internal/ident"
+)
+
+const (
+	maxPlaces = 24 // definitions of one identifier that are compared
+	maxRivals = 4
+)
+
+// A place is one definition of an identifier: a run of chunks in one page.
+type place struct {
+	*definition
+	hits []*corpus.Hit
+	fit  float64 // how well the rest of the question matches its page and headings
+	rank int     // its best in the fusion
+}
+
+// places groups the definitions of an identifier, the surest first.
+func (f *found) places(hit func(int64) *corpus.Hit) []*place {
+	var places []*place
+	defs := slices.SortedFunc(slices.Values(f.defs), func(a, b *definition) int {
+		return cmp.Or(cmp.Compare(a.chunk, b.chunk), cmp.Compare(b.Place, a.Place))
+	})
+	for _, d := range slices.CompactFunc(defs, func(a, b *definition) bool { return a.chunk == b.chunk }) {
+		h := hit(d.chunk)
+		if n := len(places) - 1; n < 0 || places[n].page != d.page || places[n].Name != d.Name ||
+			d.Place != corpus.InTitle && places[n].hits[len(places[n].hits)-1].ID != d.chunk-1 {
+			places = append(places, &place{definition: d, rank: 2*pool + 1})
+		}
+		p := places[len(places)-1]
+		if p.hits = append(p.hits, h); h.Ranks.Fused > 0 {
+			p.rank = min(p.rank, h.Ranks.Fused)
+		}
+	}
+	slices.SortStableFunc(places, f.compare)
+	return places[:min(len(places), maxPlaces)]
+}
+
+// standing ranks a place before the question's other words are heard. Any real
+// definition stands alike, since a heading in one manual is a table row in another.
+func (f *found) standing(p *place) int { return f.spelling(p.definition) }
+
+func (f *found) compare(a, b *place) int {
+	return cmp.Or(cmp.Compare(f.standing(b), f.standing(a)), cmp.Compare(b.fit, a.fit),
+		cmp.Compare(tier(b.Place), tier(a.Place)), cmp.Compare(a.rank, b.rank))
+}
+
+// tier parts the places that a writer gives to the thing itself from those in a summary.
+func tier(p corpus.Place) corpus.Place { return min(p, corpus.InTerm) }
+
+// choose orders the places of an identifier by the rest of the question.
+func (s *search) choose(ctx context.Context, f *found, places []*place) error {
+	var firsts []*corpus.Hit
+	for _, p := range places {
+		firsts = append(firsts, p.hits[0])
+	}
+	if err := s.load(ctx, firsts); err != nil {
+		return err
+	}
+	own := s.analyzers[0].Append(nil, f.Text)
+	asked := map[string]bool{}
+	for _, t := range s.terms() {
+		asked[t.Text] = !slices.Contains(own, t.Text) && t.Text != ident.Key(f.asked)
+	}
+	// A word counts by how few of the places have it, so that it tells them apart.
+	holders := map[string][]*place{}
+	for _, p := range places {
+		h := p.hits[0]
+		where := strings.ReplaceAll(h.Path, ".", " ") + " " + h.Source + " " + h.Title + " " + h.Heading
+		for _, term := range slices.Compact(slices.Sorted(slices.Values(s.analyzers[0].Terms(where)))) {
+			if asked[term] {
+				holders[term] = append(holders[term], p)
+			}
+		}
+	}
+	for _, with := range holders {
+		for _, p := range with {
+			p.fit += float64(len(places) - len(with))
+		}
+	}
+	slices.SortStableFunc(places, f.compare)
+	return nil
+}
+
+// definitionsFirst returns the hits with the subjects' definitions ahead, and
+// without the definitions of their twins.
+func (s *search) definitionsFirst(ctx context.Context, hits []*corpus.Hit) ([]*corpus.Hit, error) {
+	byID := make(map[int64]*corpus.Hit, len(hits))
+	for _, h := range hits {
+		byID[h.ID] = h
+	}
+	hit := func(id int64) *corpus.Hit {
+		if byID[id] == nil {
+			byID[id] = &corpus.Hit{Passage: corpus.Passage{ID: id}}
+		}
+		return byID[id]
+	}
+	var leads, rivals, more []*corpus.Hit
+	for _, f := range s.found {
+		if !f.Subject || f.defs == nil {
+			continue
+		}
+		places := f.places(hit)
+		if len(places) > 1 {
+			if err := s.choose(ctx, f, places); err != nil {
+				return nil, err
+			}
+		}
+		first := places[0]
+		for _, p := range places {
+			for _, h := range p.hits {
+				h.Defines = cmp.Or(h.Defines, p.Text)
+			}
+		}
+		if !s.settles(f) && first.rank > reranked {
+			continue // one name among many words, and those point elsewhere
+		}
+		f.Text, leads = first.Text, append(leads, first.hits[0])
+		if !s.settles(f) {
+			continue
+		}
+		for _, p := range places[1:min(len(places), maxRivals)] {
+			if f.standing(p) == f.standing(first) && p.fit == first.fit && tier(p.Place) == tier(first.Place) &&
+				p.Place > corpus.InPhrase && (p.page != first.page || p.Text != first.Text) {
+				p.hits[0].Rival, rivals = true, append(rivals, p.hits[0])
+			}
+		}
+		rest := slices.Clone(first.hits[1:])
+		sortHits(rest)
+		more = append(more, rest[:min(len(rest), 1)]...)
+	}
+	var out []*corpus.Hit
+	ahead := slices.Concat(leads, rivals, more)
+	for i, h := range slices.Concat(ahead, hits) {
+		if i < len(ahead) {
+			h.Score = 1 / float64(i+1) // above any sum of votes
+		}
+		if byID[h.ID] != nil && (h.Defines != "" || !s.definesTwin(h.ID)) {
+			out = append(out, h)
+		}
+		delete(byID, h.ID)
+	}
+	return out, nil
+}
+
+// settles reports whether a definition is the answer, whatever else the question says.
+func (s *search) settles(f *found) bool {
+	return f.Subject && f.defs != nil && (s.words <= 3*brief || ident.IsCode(f.Text))
+}
+
+func (s *search) definesTwin(chunk int64) bool {
+	for _, d := range s.pageOf(chunk).defsOf(chunk) {
+		for _, f := range s.found {
+			if f.Subject && (d.Place > corpus.InPhrase || ident.IsCode(d.Text)) && (s.words <= 3*brief || ident.IsCode(f.Text)) &&
+				(ident.Twins(f.Text, d.Text) || slices.Contains(f.Suggestions, d.Text)) {
+				return true
+			}
+		}
+	}
+	return false
+}

@@ -1,0 +1,286 @@
+package retrieval
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"unicode"
+
+	"pinpoint/internal/corpus"
+	"pinpoint/internal/ident"
+)
+
+// A found is an identifier of the question. Shape and catalogue together give
+// it a weight from 0 to 1: how surely the question is about it.
+type found struct {
+	corpus.Identifier
+	asked    string
+	from, to int // its tokens
+	weight   float64
+	defs     []*definition
+}
+
+const (
+	sure       = 0.55 // the weight of a subject
+	hint       = 0.3  // an everyday word that the docs happen to define: it only votes
+	maxFound   = 12
+	maxUnknown = 8 // looked up in one question
+	maxSubject = 4
+	brief      = 3 // other words in a question that is about nothing else
+)
+
+// shapeWeight is how surely a defined token of each kind is meant as an identifier.
+var shapeWeight = [...]float64{
+	ident.Word: hint, ident.Number: 0.75, ident.Hyphenated: hint, ident.Quoted: 0.7, ident.Version: 0.4,
+	ident.Code: 1, ident.Flag: 0.9, ident.Dotted: 0.85, ident.Name: 0.85,
+}
+
+// A reading is the resolution of one wording.
+type reading struct {
+	*search
+	wording
+	words int // tokens with content
+}
+
+// resolve returns the identifiers of a wording, the subjects first.
+func (s *search) resolve(ctx context.Context, w wording) ([]*found, error) {
+	r := reading{s, w, s.count(w)}
+	var all, absent []*found
+	seen := map[string]*found{}
+	for i := 0; i < len(w.tokens); i++ {
+		f := r.spelledOut(i)
+		if f == nil {
+			f = r.single(i)
+		}
+		if f == nil {
+			continue
+		}
+		i = f.to - 1
+		f.weight *= r.setting(f)
+		if first := seen[ident.Key(f.Text)]; first != nil {
+			first.weight = max(first.weight, f.weight)
+		} else if seen[ident.Key(f.Text)] = f; f.defs != nil {
+			all = append(all, f)
+		} else {
+			absent = append(absent, f)
+		}
+	}
+	byWeight := func(a, b *found) int { return cmp.Compare(b.weight, a.weight) }
+	slices.SortStableFunc(absent, byWeight)
+	for _, f := range absent[:min(len(absent), maxUnknown)] {
+		if keep, err := r.undefined(ctx, f); err != nil {
+			return nil, err
+		} else if keep {
+			all = append(all, f)
+		}
+	}
+	slices.SortStableFunc(all, byWeight)
+	if all = all[:min(len(all), maxFound)]; len(all) > 0 && all[0].weight < sure {
+		if err := r.promote(ctx, all); err != nil {
+			return nil, err
+		}
+		slices.SortStableFunc(all, byWeight)
+	}
+	demoteHosts(all)
+	slices.SortStableFunc(all, byWeight)
+	for i, f := range all {
+		f.Subject = i < maxSubject && f.weight >= sure && (f.weight >= 0.8*all[0].weight || r.words-len(all) <= brief)
+	}
+	return all, nil
+}
+
+// define returns a found with these definitions, preferring those spelt as asked.
+func (r reading) define(from, to int, weight float64, defs []*definition) *found {
+	asked := r.text[r.tokens[from].Start:r.tokens[to-1].End]
+	f := &found{asked: asked, from: from, to: to, weight: weight}
+	f.setDefs(defs)
+	return f
+}
+
+func (f *found) setDefs(defs []*definition) {
+	merit := func(d *definition) int { return 10*f.spelling(d) + int(d.Place) }
+	best := slices.MaxFunc(defs, func(a, b *definition) int { return cmp.Compare(merit(a), merit(b)) })
+	f.Text, f.Status, f.defs = best.Text, corpus.Defined, defs
+	if best.Place == corpus.InPhrase && !ident.IsCode(best.Text) {
+		f.weight *= 0.75
+	}
+}
+
+// spelling rates how well a definition is spelt as asked, since opt-level and OPT_LEVEL may be two things.
+func (f *found) spelling(d *definition) int {
+	asked, text := f.asked, d.Text
+	switch {
+	case d.Place == corpus.InCurated:
+		return 4
+	case d.Place == corpus.InPhrase:
+		return 0
+	case text == asked || ident.IsCode(text):
+		return 3
+	case strings.EqualFold(strings.TrimLeft(text, "-"), strings.TrimLeft(asked, "-")), strings.HasSuffix(text, "."+asked):
+		return 2
+	}
+	return 1
+}
+
+// spelledOut finds a name written as several words from token i on: "pgx 4012", "max wal size".
+func (r reading) spelledOut(i int) *found {
+	var best *found
+	for j := i + 1; j < min(i+8, len(r.tokens)); j++ {
+		gap := r.text[r.tokens[j-1].End:r.tokens[j].Start]
+		if len(gap) > 3 || strings.Trim(gap, " /{}#:-") != "" || r.tokens[j].Kind == ident.Flag {
+			break
+		}
+		span := r.text[r.tokens[i].Start:r.tokens[j].End]
+		defs := slices.DeleteFunc(r.catalog.lookup(ident.Key(span), false, r.scope), func(d *definition) bool {
+			return len(ident.Parts(d.Text)) <= j-i || d.Place == corpus.InPhrase && !ident.IsCode(d.Text)
+		})
+		if len(defs) == 0 {
+			continue
+		}
+		weight := hint
+		if ident.IsCode(defs[0].Text) {
+			weight = 1
+		} else if j-i >= 2 && r.words <= j-i+1+2*brief || strings.Contains(span, "/") {
+			weight = 0.8
+		}
+		if weight > hint || !slices.ContainsFunc(r.tokens[i:j+1], func(t ident.Token) bool { return t.Kind.Shaped() }) {
+			best = r.define(i, j+1, weight, defs)
+		}
+	}
+	return best
+}
+
+// single resolves one token. The result has no definitions if it is only shaped like an identifier.
+func (r reading) single(i int) *found {
+	t := r.tokens[i]
+	kind, key := t.Kind, ident.Key(t.Text)
+	if !r.content(t) || kind == ident.Number && len(key) < 3 {
+		return nil
+	}
+	before, after := r.text[:t.Start], r.text[t.End:]
+	quoted := before != "" && after != "" && strings.ContainsRune(`"'`, rune(after[0])) && before[len(before)-1] == after[0]
+	if ident.KindOf(t.Text) == ident.Number {
+		kind = ident.Number
+	} else if !kind.Shaped() && (quoted || strings.HasPrefix(after, "=")) {
+		kind = ident.Quoted
+	}
+	weight := shapeWeight[kind]
+	if kind == ident.Flag && len(key) == 1 {
+		weight = 0.6
+	}
+	if defs := r.catalog.lookup(key, false, r.scope); defs != nil {
+		if kind == ident.Name || kind == ident.Quoted {
+			defs = append(defs, r.catalog.lookup(key, true, r.scope)...)
+		}
+		f := r.define(i, i+1, weight, defs)
+		switch docs := ident.KindOf(f.Text); {
+		case kind.Shaped() || kind == ident.Number:
+		case docs == ident.Code:
+			f.weight = 1
+		case kind == ident.Hyphenated && (f.Text == t.Text || strings.Count(t.Text, "-") > 1), docs.Shaped() && kind == ident.Word && len(key) > 11:
+			f.weight = 0.8
+		case f.Text == t.Text && t.Text == strings.ToUpper(t.Text) && len(key) > 3:
+			f.weight = 0.6
+		}
+		return f
+	}
+	if defs := r.catalog.lookup(key, true, r.scope); defs != nil && (kind.Shaped() || kind == ident.Number) {
+		return r.define(i, i+1, weight*0.95, defs)
+	}
+	if cue, number := ident.Family(t.Text); ident.Cue(cue) { // SQLSTATE08007, error4012
+		if defs := append(r.catalog.lookup(number, false, r.scope), r.catalog.lookup(number, true, r.scope)...); defs != nil {
+			return r.define(i, i+1, 1, defs)
+		}
+	}
+	f := &found{Identifier: corpus.Identifier{Text: t.Text, Status: corpus.Unknown}, asked: t.Text, from: i, to: i + 1, weight: weight}
+	if kind == ident.Number && i > 0 && t.Start-r.tokens[i-1].End == 1 && r.catalog.hasFamily(r.tokens[i-1].Text, key, r.scope) {
+		f.Text, f.from, f.weight = r.text[r.tokens[i-1].Start:t.End], i-1, 1 // pgx 4013
+		f.Text = strings.ToUpper(strings.ReplaceAll(f.Text, " ", "-"))
+		f.asked = f.Text
+	} else if kind == ident.Word && !strings.ContainsFunc(key, unicode.IsDigit) || kind == ident.Quoted && t.Kind == ident.Word {
+		return nil
+	}
+	return f
+}
+
+// setting returns a factor for what surrounds an identifier, which in a pasted
+// log tells the error from process ids, paths and stack frames.
+func (r reading) setting(f *found) float64 {
+	first, last := r.tokens[f.from], r.tokens[f.to-1]
+	before, after := r.text[:first.Start], r.text[last.End:]
+	line := before[max(strings.LastIndexByte(before, '\n')+1, len(before)-200):]
+	var prev string
+	if f.from > 0 && first.Start-r.tokens[f.from-1].End <= 4 {
+		prev = strings.ToLower(r.tokens[f.from-1].Text)
+	}
+	number := ident.KindOf(f.asked) == ident.Number
+	switch frame := strings.TrimSpace(line); {
+	case ident.Cue(prev) && number:
+		return 1 / shapeWeight[ident.Number]
+	case ident.Cue(prev) && ident.IsCode(f.asked):
+		return 1.1
+	case number && (ident.Measure(prev) || strings.HasSuffix(before, ":") || strings.HasSuffix(before, "/") || strings.HasSuffix(before, "#") ||
+		f.to < len(r.tokens) && r.tokens[f.to].Start == last.End+1 && ident.Measure(strings.ToLower(r.tokens[f.to].Text))):
+		return 0
+	case number && strings.HasSuffix(before, "[") && f.from > 0:
+		return 0.75
+	case ident.Measure(prev) && strings.HasSuffix(before, "="):
+		return 0.3 // host=, req_id=
+	case strings.HasPrefix(frame, "at ") || frame == "at" || strings.HasPrefix(frame, `File "`):
+		return 0.4
+	case !strings.HasPrefix(f.Text, "/") && (strings.HasSuffix(before, "/") || strings.HasSuffix(before, `\`)):
+		return 0.5
+	case strings.HasPrefix(after, "/") && !ident.IsCode(f.asked):
+		return 0.7
+	}
+	return 1
+}
+
+// promote makes a subject of an everyday word that the docs define, if the
+// question says little else and nothing rarer: "is fsync safe to turn off?".
+func (r reading) promote(ctx context.Context, all []*found) error {
+	var words []string
+	var at []int
+	for i, t := range r.tokens {
+		if r.content(t) {
+			words, at = append(words, t.Text), append(at, i)
+		}
+	}
+	for _, f := range all {
+		if f.weight != hint || f.defs == nil || r.words-(f.to-f.from) > brief {
+			continue
+		}
+		rarity, _, err := r.rarity(ctx, append([]string{f.Text}, words...))
+		if err != nil {
+			return err
+		}
+		f.weight = sure
+		for i, other := range rarity[1:] {
+			if (at[i] < f.from || at[i] >= f.to) && other >= rarity[0] {
+				f.weight = hint
+			}
+		}
+	}
+	return nil
+}
+
+// demoteHosts makes context of a name whose page defines another of the
+// question's: in "pg_restore --jobs", the program only says which --jobs.
+func demoteHosts(all []*found) {
+	for _, host := range all {
+		for _, f := range all {
+			if f == host || f.weight < sure || ident.IsCode(host.Text) {
+				continue
+			}
+			inside := slices.ContainsFunc(host.defs, func(h *definition) bool {
+				return h.Place == corpus.InTitle && slices.ContainsFunc(f.defs, func(d *definition) bool {
+					return d.page == h.page && d.Place < corpus.InTitle
+				})
+			})
+			if inside || strings.HasPrefix(f.asked, "--") && f.from == host.to && !strings.HasPrefix(host.asked, "-") {
+				host.weight = min(host.weight, sure-0.1)
+			}
+		}
+	}
+}

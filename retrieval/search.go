@@ -1,0 +1,247 @@
+package retrieval
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tphakala/simd/f32"
+
+	"pinpoint/internal/corpus"
+	"pinpoint/internal/ident"
+)
+
+// A Mode chooses the legs.
+type Mode string
+
+// The modes. The zero Mode is Hybrid.
+const (
+	Hybrid Mode = "hybrid"
+	BM25   Mode = "bm25"
+	Vector Mode = "vector"
+)
+
+// Options adjust a search. The zero value gives the default.
+type Options struct {
+	Top      int // 5
+	Mode     Mode
+	NoRerank bool
+	Plain    bool // the legs and their fusion alone, to evaluate them
+	Weights  Weights
+	// Rewrite, if set, puts a question in a manual's words. It is called when no definition settles it.
+	Rewrite func(ctx context.Context, question string) (string, error)
+}
+
+// A search is the state of one question.
+type search struct {
+	*Index
+	view
+	scope     corpus.Scope
+	filter    Filter
+	analyzers []*ident.Analyzer // one for each of languages
+	wordings  []wording
+	words     int // with content, in the question
+	found     []*found
+	trace     corpus.Trace
+}
+
+var errStale = errors.New("the documents keep changing; ask again")
+
+func (ix *Index) begin(ctx context.Context, text string, scope corpus.Scope) (*search, error) {
+	v, err := ix.current(ctx)
+	if err != nil {
+		return nil, err
+	}
+	s := &search{Index: ix, view: v, scope: scope, wordings: []wording{newWording(text, 1, 1)}}
+	s.filter = Filter{scope, func(chunk int64) bool {
+		p := v.pageOf(chunk)
+		return p != nil && scope.Has(p.Source)
+	}}
+	for _, language := range v.languages {
+		s.analyzers = append(s.analyzers, ident.NewAnalyzer(language))
+	}
+	s.words, s.trace.Stages = s.count(s.wordings[0]), map[string]float64{}
+	s.found, err = s.resolve(ctx, s.wordings[0])
+	return s, err
+}
+
+// Resolve returns the identifiers of a text, the subjects first.
+func (ix *Index) Resolve(ctx context.Context, text string, scope corpus.Scope) ([]corpus.Identifier, error) {
+	s, err := ix.begin(ctx, text, scope)
+	if err != nil {
+		return nil, err
+	}
+	return s.identifiers(), nil
+}
+
+// Search returns the best passages for a question. If a model fails, the result says so and goes without.
+func (ix *Index) Search(ctx context.Context, q corpus.Question, o Options) (r corpus.Result, err error) {
+	start := time.Now()
+	for range 5 { // a sync may replace a page between its ranking and its reading
+		var s *search
+		if s, err = ix.begin(ctx, q.Text, q.Scope); err != nil {
+			break
+		}
+		if err = s.recall(ctx, q.History); err != nil {
+			break
+		}
+		s.took("resolve", start)
+		r.Hits, err = s.run(ctx, o)
+		r.Trace, r.Words = s.trace, s.words
+		if r.Identifiers = s.identifiers(); !errors.Is(err, errStale) {
+			break
+		}
+	}
+	r.MS = corpus.Since(start)
+	return r, err
+}
+
+func (s *search) run(ctx context.Context, o Options) ([]corpus.Hit, error) {
+	settled := !o.Plain && slices.ContainsFunc(s.found, s.settles)
+	if o.Rewrite != nil && !settled && !s.unknownSubject() {
+		s.rewrite(ctx, o.Rewrite)
+	}
+	keyword, vector, err := s.candidates(ctx, o.Mode)
+	if err != nil {
+		return nil, err
+	}
+	weights := cmp.Or(o.Weights, DefaultWeights)
+	weight := weights.Natural
+	if s.hasSubject() {
+		weight = weights.Identifier
+	}
+	hits := fuse(keyword, vector, weight)
+	if !o.NoRerank && !settled && len(hits) > 0 && !(s.unknownSubject() && s.words <= brief) {
+		start, top := time.Now(), hits[:min(len(hits), reranked)]
+		if err := s.load(ctx, top); err != nil {
+			return nil, err
+		}
+		s.fault("the reranker", s.rerank(ctx, top))
+		s.took("rerank", start)
+	}
+	if !o.Plain && s.hasSubject() {
+		if hits, err = s.definitionsFirst(ctx, hits); err != nil {
+			return nil, err
+		}
+	}
+	hits = hits[:min(len(hits), cmp.Or(o.Top, 5))]
+	err = s.load(ctx, hits)
+	out := make([]corpus.Hit, len(hits))
+	for i, h := range hits {
+		out[i] = *h
+	}
+	return out, err
+}
+
+// rewrite searches with the LLM's wording, and keeps the asker's as a lesser voice.
+func (s *search) rewrite(ctx context.Context, rewrite func(context.Context, string) (string, error)) {
+	defer s.took("rewrite", time.Now())
+	text, err := rewrite(ctx, s.wordings[0].text)
+	if s.fault("the rewrite", err); err != nil {
+		return
+	}
+	for i := range s.wordings {
+		s.wordings[i].weight *= 0.3
+		s.wordings[i].terms *= 0.3
+	}
+	s.wordings, s.trace.Rewrite = slices.Insert(s.wordings, 0, newWording(text, 1, 1)), text
+}
+
+// candidates runs the two legs side by side.
+func (s *search) candidates(ctx context.Context, mode Mode) (keyword, vector []Scored, err error) {
+	start, done := time.Now(), make(chan float64, 1)
+	go func() {
+		if mode != Vector {
+			keyword, err = s.legs.Keyword(ctx, s.terms(), s.filter, pool)
+		}
+		done <- corpus.Since(start)
+	}()
+	if mode != BM25 && len(s.pages) > 0 {
+		var failed error
+		vector, failed = s.nearest(ctx)
+		s.fault("the vector search", failed)
+		s.took("vector", start)
+	}
+	s.trace.Stages["bm25"] = <-done
+	return keyword, slices.DeleteFunc(vector, func(v Scored) bool { return !s.filter.Allow(v.ID) }), errors.Join(err, ctx.Err())
+}
+
+func (s *search) nearest(ctx context.Context) ([]Scored, error) {
+	embedder, err := s.models.Embedder()
+	if err != nil {
+		return nil, err
+	}
+	if embedder.ID() != s.head.Embedder {
+		return nil, errWidth
+	}
+	var sum []float32
+	for _, w := range s.wordings {
+		v, err := embedder.Query(ctx, cmp.Or(strings.TrimSpace(w.text), "?"))
+		if err != nil {
+			return nil, err
+		}
+		if sum == nil {
+			sum = make([]float32, len(v))
+		}
+		f32.AddScaled(sum, float32(w.weight), v)
+	}
+	f32.Scale(sum, sum, float32(1/math.Sqrt(float64(f32.DotProduct(sum, sum)))))
+	return s.legs.Nearest(ctx, s.head, sum, s.filter, pool)
+}
+
+// load reads the passages of those hits that have only an id.
+func (s *search) load(ctx context.Context, hits []*corpus.Hit) error {
+	var ids []int64
+	for _, h := range hits {
+		if h.Text == "" {
+			ids = append(ids, h.ID)
+		}
+	}
+	if ids == nil {
+		return nil
+	}
+	passages, err := s.store.Passages(ctx, ids)
+	if err != nil {
+		return fmt.Errorf("read passages: %w", err)
+	}
+	for _, h := range hits {
+		if p, ok := passages[h.ID]; ok {
+			h.Passage = p
+		} else if h.Text == "" {
+			return errStale
+		}
+	}
+	return nil
+}
+
+func (s *search) hasSubject() bool { return len(s.found) > 0 && s.found[0].Subject }
+
+// unknownSubject reports whether the question has subjects and the docs lack them all.
+func (s *search) unknownSubject() bool {
+	return s.hasSubject() && !slices.ContainsFunc(s.found, func(f *found) bool { return f.Subject && f.Status != corpus.Unknown })
+}
+
+func (s *search) identifiers() []corpus.Identifier {
+	ids := []corpus.Identifier{}
+	for _, f := range s.found {
+		if f.Subject || f.weight > hint || ident.KindOf(f.asked).Shaped() {
+			id := f.Identifier
+			id.Suggestions = append([]string{}, id.Suggestions...)
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
+
+func (s *search) took(stage string, start time.Time) { s.trace.Stages[stage] = corpus.Since(start) }
+
+func (s *search) fault(part string, err error) {
+	if err != nil {
+		s.trace.Faults = append(s.trace.Faults, corpus.Fault{Kind: corpus.FaultModel, Detail: fmt.Sprintf("went without %s: %v", part, err)})
+	}
+}
