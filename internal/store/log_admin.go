@@ -66,3 +66,10 @@ func (t *LogTx) PutCuration(c *corpus.Curation) {
 
 // DeleteCuration removes a curated answer.
 func (t *LogTx) DeleteCuration(id int64) { t.exec("DELETE FROM curations WHERE id = $1", id) }
+
+// Withdraw removes the entries behind a miss that nobody asked for.
+func (t *LogTx) Withdraw(m corpus.Miss) {
+	for _, question := range t.ids("SELECT question FROM misses WHERE cause = $1 AND key = $2", m.Cause, m.Key) {
+		t.drop(question)
+	}
+}
