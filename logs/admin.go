@@ -10,16 +10,13 @@ import (
 	"pinpoint/internal/store"
 )
 
-// MaxAnswer is the longest curated answer, in bytes.
-const MaxAnswer = 40_000
-
 // Offer keeps a Slack reply as a curated answer that waits for approval. The
 // origin is the reply's. Offering it again replaces the first offer.
 func (l *Log) Offer(ctx context.Context, question, reply, author string, origin corpus.Origin) error {
 	if strings.TrimSpace(reply) == "" {
 		return errors.New("that message has no text to offer")
 	}
-	c := corpus.Curation{Subject: About(question, false, "").Label, Text: clip(reply, MaxAnswer), Author: author,
+	c := corpus.Curation{Subject: About(question, false, "").Label, Text: clip(reply, 40_000), Author: author,
 		Updated: l.Now().UTC(), Pending: true, Origin: origin}
 	return l.Edit(ctx, func(t *store.LogTx) { t.PutCuration(&c) })
 }

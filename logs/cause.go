@@ -82,6 +82,10 @@ func diagnose(e *corpus.Entry) []corpus.Miss {
 			uncited = append(uncited, About(id.Text, true, corpus.NotCited))
 		}
 	}
+	if first := Cited(*e); corpus.IsCurated(first.Source) && first.Heading != corpus.StaleHeading && e.Hits[0].Cited && e.Hits[0].Defines == "" {
+		unretrieved, uncited = nil, nil // a reviewer has answered this very question
+		undefined = slices.DeleteFunc(undefined, func(m corpus.Miss) bool { return m.Cause == corpus.OnlyMentioned })
+	}
 	found := e.Outcome == corpus.Answered || e.Outcome == corpus.Quoted
 	switch {
 	case len(undefined) > 0:

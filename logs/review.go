@@ -111,12 +111,15 @@ func (l *Log) Defined(ctx context.Context, gap corpus.Gap, definition func(corpu
 	return closed, ignoreGone(err)
 }
 
-// Tried notes that a gap was replayed, and the page that probably fixes it, if any.
-func (l *Log) Tried(ctx context.Context, id int64, page string) error {
+// Tried notes that a gap was replayed, and the passage that probably fixes it,
+// if any. One that a reviewer has turned down is not proposed again.
+func (l *Log) Tried(ctx context.Context, id int64, fix corpus.Passage) error {
 	return ignoreGone(l.change(ctx, id, func(t *store.LogTx, g *corpus.Gap) bool {
 		t.Replayed(id, l.Now())
-		if g.State, g.Fix = corpus.Open, page; page != "" {
-			g.State = corpus.ProbablyFixed
+		if fix.Path == "" && g.State == corpus.ProbablyFixed {
+			g.State, g.Fix, g.Seen = corpus.Open, "", 0
+		} else if fix.Path != "" && Sum(fix) != g.Seen {
+			g.State, g.Fix, g.Seen = corpus.ProbablyFixed, fix.Path, Sum(fix)
 		}
 		return g.Closed.IsZero()
 	}))
@@ -141,20 +144,23 @@ func (l *Log) Vanish(ctx context.Context, identifier string) error {
 	})
 }
 
-// Stale marks a curated answer as overtaken by the docs, and queues it.
-func (l *Log) Stale(ctx context.Context, c *corpus.Curation) error {
-	c.Stale = true
-	e := &corpus.Entry{Asked: l.Now().UTC(), Text: c.Subject, Via: "replay", Answer: c.Text, Cause: corpus.StaleAnswer, Private: !c.Identifier}
+// Keep stores a curated answer in place of old, or with c nil deletes old. It is
+// in the queue for as long as it is stale, unless a reviewer closes it there.
+func (l *Log) Keep(ctx context.Context, old corpus.Curation, c *corpus.Curation) error {
 	return l.Edit(ctx, func(t *store.LogTx) {
-		t.PutCuration(c)
-		t.Add(e)
-		t.Miss(e, About(c.Subject, c.Identifier, corpus.StaleAnswer))
+		if old.Stale && (c == nil || !c.Stale) {
+			t.Withdraw(About(old.Subject, old.Identifier, corpus.StaleAnswer))
+		}
+		if c == nil {
+			t.DeleteCuration(old.ID)
+			return
+		}
+		if t.PutCuration(c); c.Stale && !old.Stale {
+			e := &corpus.Entry{Asked: l.Now().UTC(), Text: c.Subject, Via: "replay", Answer: c.Text, Cause: corpus.StaleAnswer}
+			t.Add(e)
+			t.Miss(e, About(c.Subject, c.Identifier, corpus.StaleAnswer))
+		}
 	})
-}
-
-// Reviewed withdraws what Stale queued. Real misses of that subject stay open.
-func (l *Log) Reviewed(ctx context.Context, c corpus.Curation) error {
-	return l.Edit(ctx, func(t *store.LogTx) { t.Withdraw(About(c.Subject, c.Identifier, corpus.StaleAnswer)) })
 }
 
 // A Query is a filter as people type it.

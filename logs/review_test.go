@@ -62,11 +62,17 @@ func TestOnlyAConfirmedFixTellsTheAskers(t *testing.T) {
 		for i, name := range []string{"confirmed", "resolved", "dismissed"} {
 			f.ask("ann", fmt.Sprint(i), name, corpus.Answer{Outcome: corpus.NotFound})
 		}
+		fix := corpus.Passage{Path: "new.md", Text: "new"}
 		id := func(label string) int64 { return must(f.Lookup(ctx, label)).ID }
-		f.ok(f.Tried(ctx, id("confirmed"), "new.md"))
+		f.ok(f.Tried(ctx, id("confirmed"), fix))
+		f.ok(f.Reopen(ctx, id("confirmed")))
+		f.ok(f.Tried(ctx, id("confirmed"), fix))
+		f.queue(store.Filter{State: corpus.ProbablyFixed}) // turned down once
+		fix.Text = "better"
+		f.ok(f.Tried(ctx, id("confirmed"), fix))
 		f.queue(store.Filter{State: corpus.ProbablyFixed}, "confirmed nothing_relevant 1/1")
 		f.ok(errors.Join(f.Resolve(ctx, id("confirmed"), "", ""), f.Resolve(ctx, id("resolved"), "", ""), f.Dismiss(ctx, id("dismissed"), "")))
-		f.ok(f.Tried(ctx, id("dismissed"), "late.md"))
+		f.ok(f.Tried(ctx, id("dismissed"), fix))
 		f.queue(store.Filter{})
 		if got := f.tell(); !slices.Equal(got, []string{"0"}) {
 			t.Errorf("told %v", got)
@@ -152,7 +158,9 @@ func TestQuestionsOfOneMeaningAreGrouped(t *testing.T) {
 			want = append(want, fmt.Sprintf("%s nothing_relevant %d/%[2]d", group[0], len(group)))
 		}
 		open := func() (model.Embedder, error) { return model.OpenEmbedder(t.Context(), model.Spec{}) }
-		f.ok(errors.Join(f.Group(t.Context(), open, 3), f.Group(t.Context(), open, 100), f.Group(t.Context(), nil, 100)))
+		f.ok(f.Group(t.Context(), open, 3))
+		f.ok(f.Group(t.Context(), open, 100))
+		f.ok(f.Group(t.Context(), nil, 100)) // with nothing to do, it opens no model
 		f.queue(store.Filter{}, want...)
 	})
 }

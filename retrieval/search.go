@@ -129,6 +129,9 @@ func (s *search) run(ctx context.Context, o Options) ([]corpus.Hit, error) {
 			return nil, err
 		}
 	}
+	if hits, err = s.curatedFirst(ctx, hits); err != nil {
+		return nil, err
+	}
 	hits = hits[:min(len(hits), cmp.Or(o.Top, 5))]
 	err = s.load(ctx, hits)
 	out := make([]corpus.Hit, len(hits))

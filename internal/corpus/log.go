@@ -99,11 +99,18 @@ type Gap struct {
 	Closed     time.Time `json:"closed,omitzero"`
 	Note       string    `json:"note,omitempty"`
 	Fix        string    `json:"fix,omitempty"` // the path of the page that answers it now
+	Seen       uint32    `json:"-"`             // the sum of the passage that a replay last proposed
 }
 
 // CuratedPublic names the source of the curated answers that guests may see.
 // Neither it nor Curated is among the stored sources.
 const CuratedPublic = "curated-public"
+
+// IsCurated reports whether a source holds curated answers.
+func IsCurated(source string) bool { return source == Curated || source == CuratedPublic }
+
+// StaleHeading is the heading of a curated answer that the docs have overtaken.
+const StaleHeading = "the docs have changed since"
 
 // A Curation is an answer that a reviewer wrote, or has yet to approve.
 type Curation struct {
@@ -114,8 +121,9 @@ type Curation struct {
 	Author     string    `json:"author"`
 	Updated    time.Time `json:"updated"`
 	Public     bool      `json:"public"`
-	Pending    bool      `json:"pending"`         // offered in Slack, and not yet searched
-	Stale      bool      `json:"stale"`           // the docs on its subject have changed since
-	Basis      string    `json:"basis,omitempty"` // a hash of those docs when it was saved
-	Origin     Origin    `json:"-"`               // the Slack reply that was offered
+	Pending    bool      `json:"pending"`          // offered in Slack, and not yet searched
+	Stale      bool      `json:"stale"`            // the docs on its subject have changed since
+	Basis      string    `json:"basis,omitempty"`  // a hash of those docs when it was saved
+	Checked    time.Time `json:"checked,omitzero"` // when Basis was last compared
+	Origin     Origin    `json:"-"`                // the Slack reply that was offered
 }

@@ -64,7 +64,8 @@ func (t *LogTx) Gap(id int64) (g corpus.Gap, ok bool) {
 
 // SetGap stores a gap's state, closing time, note and fix. An opened gap takes in any other of its key.
 func (t *LogTx) SetGap(g corpus.Gap) {
-	t.exec("UPDATE gaps SET state = $1, closed = $2, note = $3, fix = $4 WHERE id = $5", g.State, millis(g.Closed), g.Note, g.Fix, g.ID)
+	t.exec("UPDATE gaps SET state = $1, closed = $2, note = $3, fix = $4, seen = $5 WHERE id = $6",
+		g.State, millis(g.Closed), g.Note, g.Fix, int64(g.Seen), g.ID)
 	if g.Closed.IsZero() {
 		t.exec("UPDATE misses SET notice = 0 WHERE gap = $1 AND notice = 1", g.ID)
 		for _, other := range t.ids("SELECT id FROM gaps WHERE key = $1 AND closed = 0 AND id <> $2", g.Key, g.ID) {

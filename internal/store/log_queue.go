@@ -12,11 +12,11 @@ import (
 	"pinpoint/internal/corpus"
 )
 
-const selectGaps = "SELECT id, key, label, cause, state, people, questions, first, last, closed, note, fix FROM gaps "
+const selectGaps = "SELECT id, key, label, cause, state, people, questions, first, last, closed, note, fix, seen FROM gaps "
 
 func gapFields(g *corpus.Gap) []any {
 	return []any{&g.ID, (*keyed)(g), &g.Label, &g.Cause, &g.State, &g.People, &g.Questions,
-		(*moment)(&g.First), (*moment)(&g.Last), (*moment)(&g.Closed), &g.Note, &g.Fix}
+		(*moment)(&g.First), (*moment)(&g.Last), (*moment)(&g.Closed), &g.Note, &g.Fix, &g.Seen}
 }
 
 func (l Log) gaps(ctx context.Context, rest string, args ...any) ([]corpus.Gap, error) {
@@ -91,9 +91,11 @@ func (l Log) GapByKey(ctx context.Context, key string) ([]corpus.Gap, error) {
 	return l.gaps(ctx, "WHERE key = $1 ORDER BY closed > 0, closed DESC LIMIT 1", key)
 }
 
-// OpenKeys returns the keys of the queue's identifiers.
-func (l Log) OpenKeys(ctx context.Context) ([]string, error) {
-	return column[string](ctx, l.s.state, "SELECT key FROM gaps WHERE closed + 0 = 0 AND key NOT LIKE '?%'")
+// Undefined returns the keys of the open gaps that wait for a definition.
+func (l Log) Undefined(ctx context.Context) ([]string, error) {
+	return column[string](ctx, l.s.state, `SELECT key FROM gaps WHERE closed = 0 AND key NOT LIKE '?%'
+		AND (cause IN ($1, $2, $3) OR EXISTS (SELECT 1 FROM misses WHERE cause IN ($1, $2, $3) AND gap = id))`,
+		corpus.NotInDocs, corpus.OnlyMentioned, corpus.Vanished)
 }
 
 // Unreplayed returns the head of the queue among gaps not tried since a time.

@@ -40,6 +40,7 @@ CREATE TABLE gaps (
 	closed    INTEGER NOT NULL DEFAULT 0,
 	note      TEXT NOT NULL DEFAULT '',
 	fix       TEXT NOT NULL DEFAULT '',
+	seen      INTEGER NOT NULL DEFAULT 0,
 	replayed  INTEGER NOT NULL DEFAULT 0, -- when it was last tried against the docs
 	grouped   INTEGER NOT NULL DEFAULT 0  -- 0 while a gap in words awaits grouping by meaning
 );
