@@ -28,7 +28,7 @@ const (
 	maxText     = 32 << 20  // bytes of a file in a text format
 	maxUnpacked = 256 << 20 // bytes that a file may expand to
 	maxDepth    = 100       // levels of nested lists, quotes and definitions
-	maxTime     = 2 * time.Minute
+	maxTime     = 5 * time.Minute
 )
 
 // ErrUnsupported marks a file that is not documentation in a known format, such
@@ -39,11 +39,22 @@ var (
 	errEmpty  = errors.New("the file has no text")
 	errBinary = errors.New("the file holds binary data, not text; check its extension or save it as UTF-8")
 	errDeep   = errors.New("the file is nested too deeply; flatten its structure")
-	errSlow   = fmt.Errorf("reading the file took over %v; split it", maxTime)
+	errSlow   = fmt.Errorf("reading the file took over %.0f minutes; split it", maxTime.Minutes())
 )
 
 func errLarge(what string, limit int) error {
 	return fmt.Errorf("the file %s over %d MB; split it", what, limit>>20)
+}
+
+// A refusal is the panic with which a recursive parser unwinds to Parse.
+type refusal struct{ error }
+
+// must unwinds to Parse, which reports the file as damaged.
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
 }
 
 type parser func(ctx context.Context, data []byte) (corpus.Document, error)
@@ -58,6 +69,18 @@ func parserFor(name string) parser {
 		return textual(parseRST)
 	case ".txt", ".text":
 		return textual(parseTxt)
+	case ".pdf":
+		return parsePDF
+	case ".docx":
+		return parseDOCX
+	case ".xlsx", ".xlsm":
+		return parseXLSX
+	case ".csv", ".tsv":
+		return textual(parseCSV)
+	case ".adoc", ".asciidoc":
+		return textual(parseAsciiDoc)
+	case ".json", ".yaml", ".yml":
+		return parseOpenAPI
 	}
 	return nil
 }
@@ -89,10 +112,12 @@ func Parse(ctx context.Context, name string, data []byte) (corpus.Document, erro
 	go func() {
 		var err error
 		defer func() {
-			if p := recover(); p == errDeep { // how our recursive parsers unwind
-				err = errDeep
-			} else if p != nil {
-				err = fmt.Errorf("the file is damaged (%v); save it again", p)
+			switch p := recover().(type) {
+			case nil:
+			case refusal:
+				err = p.error
+			default:
+				err = fmt.Errorf("the file is damaged (%s); save it again", strings.SplitN(fmt.Sprint(p), "\n", 2)[0])
 			}
 			done <- err
 		}()

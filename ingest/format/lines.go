@@ -110,7 +110,7 @@ func rule(s string) bool {
 // deeper counts one more level of nesting, and unwinds to Parse past the limit.
 func deeper(depth int) int {
 	if depth >= maxDepth {
-		panic(errDeep)
+		panic(refusal{errDeep})
 	}
 	return depth + 1
 }

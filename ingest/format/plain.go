@@ -11,6 +11,7 @@ import (
 var (
 	rstSign      = pattern("(?m)^ *\\.\\. ([\\w:-]+::( |$)|_[^:\n]+:)|:[a-z]+:`[^`\n]+`|(^|\\s)``[^`\\s][^`\n]*``")
 	markdownSign = pattern("(?ms)^#{1,3} \\S[^\n]*\n\n.*^(```\\w*$|#{2,3} \\S[^\n]*\n\n)")
+	asciiDocSign = pattern(`(?m)^(\[source[,\]]|(include|ifn?def)::\S+\[|[^\s.][^\n]*::\n\t\S)`)
 	titleLabel   = pattern(`(?i)^(title|subject):\s+`)
 	bullet       = pattern(`^([-*+•◦▪‣●]|\d{1,3}[.)]|\(?[a-z#]\)|\(\d{1,3}\)|[a-z#]\.)(?:\s+|$)`)
 	numbered     = pattern(`^(\d{1,3}(?:\.\d{1,3})*)\.?\s+\p{Lu}`)
@@ -23,6 +24,8 @@ var (
 // parseTxt reads a .txt file, which may hold a markup language.
 func parseTxt(s string) (corpus.Document, error) {
 	switch {
+	case (strings.Contains(s, "::") || strings.Contains(s, "[source")) && asciiDocSign().MatchString(s):
+		return parseAsciiDoc(s)
 	case (strings.Contains(s, ".. ") || strings.Contains(s, "`")) && rstSign().MatchString(s):
 		return parseRST(s)
 	case strings.Contains(s, "## ") && markdownSign().MatchString(s):
