@@ -26,15 +26,19 @@ const (
 	Vector Mode = "vector"
 )
 
+// Best is how many passages an answer is made from.
+const Best = 5
+
 // Options adjust a search. The zero value gives the default.
 type Options struct {
-	Top      int // 5
-	Mode     Mode
-	NoRerank bool
-	Plain    bool // the legs and their fusion alone, to evaluate them
-	Weights  Weights
+	Top       int // 0 means Best
+	Mode      Mode
+	NoRerank  bool
+	NoRewrite bool
+	Plain     bool // the legs and their fusion alone, to evaluate them
+	Weights   Weights
 	// Rewrite, if set, puts a question in a manual's words. It is called when no definition settles it.
-	Rewrite func(ctx context.Context, question string) (string, error)
+	Rewrite func(context.Context) (string, error)
 }
 
 // A search is the state of one question.
@@ -97,13 +101,13 @@ func (ix *Index) Search(ctx context.Context, q corpus.Question, o Options) (r co
 			break
 		}
 	}
-	r.MS = corpus.Since(start)
+	r.ID, r.MS = q.ID, corpus.Since(start)
 	return r, err
 }
 
 func (s *search) run(ctx context.Context, o Options) ([]corpus.Hit, error) {
 	settled := !o.Plain && slices.ContainsFunc(s.found, s.settles)
-	if o.Rewrite != nil && !settled && !s.unknownSubject() {
+	if o.Rewrite != nil && !o.NoRewrite && !o.Plain && !settled && !s.unknownSubject() {
 		s.rewrite(ctx, o.Rewrite)
 	}
 	keyword, vector, err := s.candidates(ctx, o.Mode)
@@ -132,7 +136,7 @@ func (s *search) run(ctx context.Context, o Options) ([]corpus.Hit, error) {
 	if hits, err = s.curatedFirst(ctx, hits); err != nil {
 		return nil, err
 	}
-	hits = hits[:min(len(hits), cmp.Or(o.Top, 5))]
+	hits = hits[:min(len(hits), cmp.Or(o.Top, Best))]
 	err = s.load(ctx, hits)
 	out := make([]corpus.Hit, len(hits))
 	for i, h := range hits {
@@ -142,9 +146,9 @@ func (s *search) run(ctx context.Context, o Options) ([]corpus.Hit, error) {
 }
 
 // rewrite searches with the LLM's wording, and keeps the asker's as a lesser voice.
-func (s *search) rewrite(ctx context.Context, rewrite func(context.Context, string) (string, error)) {
+func (s *search) rewrite(ctx context.Context, rewrite func(context.Context) (string, error)) {
 	defer s.took("rewrite", time.Now())
-	text, err := rewrite(ctx, s.wordings[0].text)
+	text, err := rewrite(ctx)
 	if s.fault("the rewrite", err); err != nil {
 		return
 	}

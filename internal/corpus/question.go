@@ -1,16 +1,32 @@
 package corpus
 
-import "time"
+import (
+	"encoding/json"
+	"time"
+)
 
 // MaxQuestion is the longest question, in bytes.
 const MaxQuestion = 64 << 10
 
 // A Question is what someone asked, in plain text.
 type Question struct {
+	ID      json.RawMessage // the caller's, returned as it came
 	Text    string
 	History []string // earlier turns, user and bot alternating
 	Scope   Scope
 	Origin  Origin
+}
+
+// Asked is a question as the API and question files give it.
+type Asked struct {
+	ID       json.RawMessage `json:"id,omitempty"`
+	Question string          `json:"question"`
+	History  []string        `json:"history,omitempty"`
+}
+
+// Via returns the question of an operator, who sees every source.
+func (a Asked) Via(via string) Question {
+	return Question{ID: a.ID, Text: a.Question, History: a.History, Scope: Everything, Origin: Origin{Via: via}}
 }
 
 // An Origin says who asked and where. All but Via are for Slack.
@@ -69,6 +85,7 @@ type Hit struct {
 
 // A Trace is what searches and answers both report.
 type Trace struct {
+	ID          json.RawMessage    `json:"id"`
 	MS          float64            `json:"ms"`
 	Identifiers []Identifier       `json:"identifiers"`
 	Rewrite     string             `json:"rewrite,omitempty"` // the LLM's wording that was searched too

@@ -1,0 +1,68 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
+
+	"pinpoint/internal/api"
+	"pinpoint/internal/app"
+)
+
+func serveCommand(s *settings) *cobra.Command {
+	var docs string
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Run the Slack bot, the HTTP API and the review page",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return s.with(cmd.Context(), func(a *app.App) error { return serve(cmd.Context(), s, a, docs) })
+		},
+	}
+	cmd.Flags().StringVar(&docs, "docs", "", "add this `source` first")
+	return cmd
+}
+
+// serve runs each part until a signal comes or one of them fails.
+func serve(ctx context.Context, s *settings, a *app.App, docs string) error {
+	if docs != "" {
+		if err := syncDocs(ctx, a, docs); err != nil {
+			return err
+		}
+	}
+	parts, ctx := errgroup.WithContext(ctx)
+	mux := http.NewServeMux()
+	mux.Handle("/v1/", api.New(a))
+
+	parts.Go(func() error { a.Index.Warm(ctx); return nil })
+	parts.Go(func() error { return listen(ctx, a, s.listen, mux) })
+	return parts.Wait()
+}
+
+func listen(ctx context.Context, a *app.App, address string, handler http.Handler) error {
+	listener, err := net.Listen("tcp", address)
+	if err != nil {
+		return fmt.Errorf("cannot listen (%w); set BOT_LISTEN to a free address such as 127.0.0.1:8081", err)
+	}
+	a.Logger.Info("listening", "url", "http://"+listener.Addr().String())
+	server := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, IdleTimeout: 2 * time.Minute}
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+	}
+	drain, cancel := context.WithTimeout(context.Background(), 20*time.Second)
+	defer cancel()
+	if err := server.Shutdown(drain); errors.Is(err, context.DeadlineExceeded) {
+		return server.Close()
+	}
+	return nil
+}

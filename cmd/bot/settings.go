@@ -1,0 +1,107 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/joho/godotenv"
+
+	"pinpoint/internal/model"
+	"pinpoint/internal/text"
+	"pinpoint/retrieval"
+)
+
+const defaultData = "pinpoint-data"
+
+// settings are read once, from the environment and .env. Each is described in .env.example.
+type settings struct {
+	data, database     string
+	listen, adminToken string
+	embedder, reranker model.Spec
+	llm                model.LLMConfig
+	llmTimeout         time.Duration
+	weights            retrieval.Weights
+}
+
+func (s *settings) load() error {
+	if err := loadDotEnv(); err != nil {
+		return err
+	}
+	var e env
+	if s.data == "" { // the flag beats both settings
+		s.data, s.database = cmp.Or(e.text("BOT_DATA"), defaultData), e.text("BOT_DATABASE_URL")
+	}
+	s.listen, s.adminToken = cmp.Or(e.text("BOT_LISTEN"), "127.0.0.1:8080"), e.text("BOT_ADMIN_TOKEN")
+	s.llm = model.LLMConfig{
+		Model: e.text("BOT_LLM_MODEL"), URL: e.url("OPENAI_BASE_URL"), Key: e.text("OPENAI_API_KEY"),
+		Context: int(e.number("BOT_LLM_CONTEXT", 0)), MaxTokens: int(e.number("BOT_LLM_MAX_TOKENS", 0)),
+	}
+	s.llmTimeout = time.Duration(e.number("BOT_LLM_TIMEOUT", 0) * float64(time.Second))
+	s.embedder, s.reranker = e.model("EMBED", s.llm), e.model("RERANK", s.llm)
+	s.weights = retrieval.Weights{
+		Identifier: e.number("BOT_WEIGHT_IDENTIFIER", retrieval.DefaultWeights.Identifier),
+		Natural:    e.number("BOT_WEIGHT_NATURAL", retrieval.DefaultWeights.Natural),
+	}
+	return e.err
+}
+
+// loadDotEnv adds what .env sets to the environment, which wins.
+func loadDotEnv() error {
+	data, err := os.ReadFile(".env")
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err != nil {
+		return fmt.Errorf("cannot read .env (%w); check its permissions", err)
+	}
+	values, err := godotenv.Unmarshal(text.Decode(data))
+	if _, nameless := values[""]; err != nil || nameless { // the library's error quotes the file, secrets and all
+		return errors.New("cannot understand .env; write each line as NAME=value, and close every quote")
+	}
+	for name, value := range values {
+		if name = strings.ToUpper(name); os.Getenv(name) == "" {
+			err = errors.Join(err, os.Setenv(name, value))
+		}
+	}
+	return err
+}
+
+// An env reads settings and keeps the first complaint.
+type env struct{ err error }
+
+func (e *env) text(name string) string { return strings.TrimSpace(os.Getenv(name)) }
+
+func (e *env) number(name string, fallback float64) float64 {
+	if e.text(name) == "" {
+		return fallback
+	}
+	n, err := strconv.ParseFloat(e.text(name), 64)
+	if err != nil || !(n > 0 && n < 1e9) {
+		e.err = cmp.Or(e.err, fmt.Errorf("%s is %q; set it to a number above zero", name, e.text(name)))
+	}
+	return n
+}
+
+func (e *env) url(name string) string {
+	value := e.text(name)
+	if u, err := url.Parse(value); value != "" && (err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https") {
+		e.err = cmp.Or(e.err, fmt.Errorf("%s is no web address; write it like http://localhost:11434/v1", name))
+	}
+	return value
+}
+
+// model reads BOT_EMBED_* or BOT_RERANK_*. The LLM's key goes only to the LLM's own server.
+func (e *env) model(kind string, llm model.LLMConfig) model.Spec {
+	spec := model.Spec{Name: e.text("BOT_" + kind + "_MODEL"), URL: e.url("BOT_" + kind + "_URL"), Key: e.text("BOT_" + kind + "_KEY"), Progress: os.Stderr}
+	if strings.TrimSuffix(spec.URL, "/") == strings.TrimSuffix(cmp.Or(llm.URL, "https://api.openai.com/v1"), "/") {
+		spec.Key = cmp.Or(spec.Key, llm.Key)
+	}
+	return spec
+}

@@ -1,0 +1,118 @@
+package main
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"pinpoint/internal/app"
+	"pinpoint/internal/corpus"
+	"pinpoint/internal/model"
+	"pinpoint/internal/store"
+	"pinpoint/retrieval"
+)
+
+// open wires the App. Models are opened when first needed.
+func (s *settings) open(ctx context.Context) (*app.App, error) {
+	st, legs, err := s.backEnd(ctx)
+	if err != nil {
+		return nil, err
+	}
+	a := app.New(st, legs, retrieval.Models{
+		Embedder: lazy(func() (model.Embedder, error) { return model.OpenEmbedder(ctx, s.embedder) }),
+		Reranker: lazy(func() (model.Reranker, error) { return model.OpenReranker(ctx, s.reranker) }),
+	}, slog.New(slog.NewTextHandler(os.Stderr, nil)))
+	a.Weights, a.Syncer.Getenv = s.weights, os.Getenv
+	if s.llm.Model != "" { // a key alone must not send private docs out
+		a.Answerer.LLM, a.Answerer.Timeout = model.NewLLM(s.llm), s.llmTimeout
+	}
+	return a, nil
+}
+
+func (s *settings) backEnd(ctx context.Context) (*store.Store, retrieval.Legs, error) {
+	st, err := store.Open(ctx, s.data)
+	return st, retrieval.Embedded(st), err
+}
+
+// with runs f on the App, and closes it.
+func (s *settings) with(ctx context.Context, f func(*app.App) error) error {
+	a, err := s.open(ctx)
+	if err != nil {
+		return err
+	}
+	return errors.Join(f(a), a.Close())
+}
+
+// withIndex is with for commands that search. Given docs, it uses a cached index
+// of that source alone, so that a trial never reaches Slack.
+func (s *settings) withIndex(ctx context.Context, docs string, f func(*app.App) error) error {
+	if docs != "" {
+		cache, err := os.UserCacheDir()
+		if err != nil {
+			return fmt.Errorf("--docs has nowhere to keep its index (%w); set HOME", err)
+		}
+		key := docs
+		if _, err := os.Stat(docs); err == nil {
+			key, _ = filepath.Abs(docs)
+		}
+		s.data, s.database = filepath.Join(cache, "pinpoint", "trials", fmt.Sprintf("%.8x", sha256.Sum256([]byte(key)))), ""
+	}
+	return s.with(ctx, func(a *app.App) error {
+		if docs != "" {
+			if err := syncDocs(ctx, a, docs); err != nil {
+				return err
+			}
+		}
+		if head, err := a.Store.Head(ctx); err == nil && head.Revision == 0 {
+			return errors.New("no docs are indexed yet; run `bot ingest FOLDER`, or add `--docs FOLDER`")
+		}
+		var warm sync.WaitGroup
+		defer warm.Wait()
+		warm.Go(func() { a.Index.Warm(ctx) })
+		return f(a)
+	})
+}
+
+func syncDocs(ctx context.Context, a *app.App, docs string) error {
+	source, _, err := a.Syncer.Add(ctx, docs, nil)
+	if err != nil {
+		return err
+	}
+	report, err := a.Syncer.Sync(ctx, []corpus.Source{source}, nil)
+	if err != nil {
+		return err
+	}
+	return report.Err()
+}
+
+// lazy opens a model once. After a failure it tries again a minute later, and
+// meanwhile no question waits for it.
+func lazy[T any](open func() (T, error)) func() (T, error) {
+	var mu sync.Mutex
+	var value T
+	var err error
+	var tried time.Time
+	return func() (T, error) {
+		mu.Lock()
+		defer mu.Unlock()
+		if tried.IsZero() {
+			value, err = open()
+			tried = time.Now()
+		} else if err != nil && time.Since(tried) > time.Minute {
+			tried = time.Now().Add(time.Hour)
+			go func() {
+				v, failed := open()
+				mu.Lock()
+				defer mu.Unlock()
+				value, err, tried = v, failed, time.Now()
+			}()
+		}
+		return value, err
+	}
+}
