@@ -138,7 +138,7 @@ func (p *postings) replay(ctx context.Context, w *index.Writer, at mark, until i
 			if analyzers[t.Language] == nil {
 				analyzers[t.Language] = ident.NewAnalyzer(t.Language)
 			}
-			terms := bluge.NewTextField(field(t.Language), t.Text).WithAnalyzer(analyzer{analyzers[t.Language]})
+			terms := bluge.NewTextField(field(t.Language), " ").WithAnalyzer(analyzed(analyzers[t.Language].Terms(t.Text)))
 			batch.Insert(bluge.NewDocument(strconv.FormatInt(t.ID, 10)).AddField(terms))
 			at.revision = t.ID
 		}
@@ -154,10 +154,11 @@ func (p *postings) replay(ctx context.Context, w *index.Writer, at mark, until i
 	}
 }
 
-type analyzer struct{ *ident.Analyzer }
+// analyzed hands Bluge terms that are already made.
+type analyzed []string
 
-func (a analyzer) Analyze(text []byte) analysis.TokenStream {
-	terms := append(a.Terms(string(text)), everyTerm)
+func (terms analyzed) Analyze([]byte) analysis.TokenStream {
+	terms = append(terms, everyTerm)
 	tokens, stream := make([]analysis.Token, len(terms)), make(analysis.TokenStream, len(terms))
 	for i, term := range terms {
 		tokens[i].Term, stream[i] = []byte(term), &tokens[i]
