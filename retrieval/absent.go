@@ -113,7 +113,7 @@ func (r reading) neighbours(f *found) (near []neighbour, kin bool) {
 	flag := strings.HasPrefix(f.asked, "--")
 	prefix, number := ident.Family(f.asked)
 	limit := 1
-	if len(key) >= 10 {
+	if len(key) >= 7 {
 		limit = 2
 	}
 	seen, family := map[string]bool{}, 0

@@ -3,6 +3,7 @@ package retrieval
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 	"strings"
 
@@ -50,7 +51,12 @@ func (f *found) standing(p *place) int { return f.spelling(p.definition) }
 
 func (f *found) compare(a, b *place) int {
 	return cmp.Or(cmp.Compare(f.standing(b), f.standing(a)), cmp.Compare(b.fit, a.fit),
-		cmp.Compare(tier(b.Place), tier(a.Place)), cmp.Compare(a.rank, b.rank))
+		cmp.Compare(tier(b.Place), tier(a.Place)), cmp.Compare(b.merit(), a.merit()))
+}
+
+// merit breaks ties: the fuller definition is the main one, unless the searches clearly prefer another.
+func (p *place) merit() float64 {
+	return math.Log(float64(min(len(p.hits[0].Body()), 600)+50)) - 0.3*math.Log(float64(p.rank))
 }
 
 // tier parts the places that a writer gives to the thing itself from those in a summary.

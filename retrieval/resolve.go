@@ -168,6 +168,8 @@ func (r reading) single(i int) *found {
 	weight := shapeWeight[kind]
 	if kind == ident.Flag && len(key) == 1 {
 		weight = 0.6
+	} else if kind == ident.Name && !strings.Contains(t.Text, "_") {
+		weight = 0.7 // TypeError and GitHub are written so too
 	}
 	if defs := r.catalog.lookup(key, false, r.scope); defs != nil {
 		if kind == ident.Name || kind == ident.Quoted {

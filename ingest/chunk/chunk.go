@@ -165,7 +165,7 @@ func listed(blocks []corpus.Block, i int) bool {
 
 func (c *cutter) term(u *unit, b corpus.Block) {
 	if names := named(b.Text, corpus.InTerm); defines(names) && len(b.Children) > 0 {
-		u = c.open(u, names[0].Text, b.Anchor, names)
+		u = c.open(u, fullest(names), b.Anchor, names)
 	}
 	u.add(piece{text: b.Text, anchor: b.Anchor})
 	c.blocks(u, b.Children, "")
@@ -180,7 +180,7 @@ func (c *cutter) item(u *unit, b corpus.Block, indent string) {
 			p.names = named(text, corpus.InItem) // the description is nested below the name
 		}
 		if p.text += " " + text; standsAlone(p.names, u) {
-			u, indent = c.open(u, p.names[0].Text, p.anchor, p.names), ""
+			u, indent = c.open(u, fullest(p.names), p.anchor, p.names), ""
 			p.text, p.names = text, nil
 		}
 	}
@@ -195,6 +195,11 @@ func standsAlone(names []corpus.Name, in *unit) bool {
 		kind := ident.KindOf(n.Text)
 		return kind != ident.Word && (kind != ident.Name || strings.Contains(n.Text, "_") || !defines(in.names))
 	})
+}
+
+// fullest returns the name to head a definition with: --jobs, not -j.
+func fullest(names []corpus.Name) string {
+	return names[max(0, slices.IndexFunc(names, func(n corpus.Name) bool { return len(n.Text) > 2 }))].Text
 }
 
 func oneLine(s string) string { return clip(strings.Join(strings.Fields(s), " "), maxHeading) }

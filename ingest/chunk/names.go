@@ -119,7 +119,7 @@ func leading(text string) []corpus.Name {
 			words++
 		}
 		name := t.Code || t.Kind > ident.Version || t.Kind == ident.Number && len(t.Text) >= 3 && len(t.Text) != 4
-		if t.Start > 2 || !name || words == 0 || !afterName.MatchString(rest) && t.Kind != ident.Code {
+		if t.Start > 2 || !name || words == 0 || words == 1 && t.Kind != ident.Code && strings.Contains(rest, "[") || !afterName.MatchString(rest) && t.Kind != ident.Code {
 			return nil
 		}
 		if rest = strings.TrimSpace(rest); rest[0] == ',' { // aliases, or only a sentence that lists names

@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"pinpoint/internal/corpus"
+	"pinpoint/internal/ident"
 )
 
 const (
@@ -65,7 +66,13 @@ func (u *unit) pack(title string, fits func(string) bool) []corpus.Chunk {
 	for len(path) > 1 && len(title)+len(strings.Join(path, " > ")) > maxLead {
 		path = path[1:]
 	}
-	lead := strings.Join(append([]string{title}, path...), " > ") + "\n"
+	lead := title
+	for _, heading := range path {
+		if key := ident.Key(heading); !strings.HasSuffix(ident.Key(lead), key) || ident.KindOf(heading) == ident.Flag { // said already
+			lead += " > " + heading
+		}
+	}
+	lead += "\n"
 	var chunks []corpus.Chunk
 	var emit func(pieces []piece, limit int)
 	emit = func(pieces []piece, limit int) {
