@@ -85,30 +85,30 @@ func (l *Log) Reopen(ctx context.Context, id int64) error {
 // Defined closes the misses of a gap that lacked a definition which their askers
 // can now see, and has them told. Its other misses stay open, in a new gap.
 // The function returns the path of the definition in a scope, or "".
-func (l *Log) Defined(ctx context.Context, gap corpus.Gap, definition func(corpus.Scope) (string, error)) (closed bool, err error) {
+func (l *Log) Defined(ctx context.Context, gap corpus.Gap, definition func(corpus.Scope) string) error {
 	classes, err := l.Classes(ctx, gap.ID)
 	var page string
 	rest := slices.DeleteFunc(classes, func(c store.Class) bool {
-		var path string
-		if c.Cause.Undefined() && err == nil {
-			path, err = definition(c.Scope)
+		if !c.Cause.Undefined() {
+			return false
 		}
+		path := definition(c.Scope)
 		page = cmp.Or(page, path)
 		return path != ""
 	})
 	if page == "" || err != nil {
-		return false, err
+		return err
 	}
-	err = l.change(ctx, gap.ID, func(t *store.LogTx, g *corpus.Gap) bool {
-		if closed = g.Closed.IsZero(); closed {
-			t.Split(g.ID, rest)
-			t.Notify(g.ID, l.Now().Add(-tellWithin))
-			t.WatchGap(*g)
-			g.State, g.Closed, g.Note, g.Fix = corpus.Fixed, l.Now(), "It has a definition now.", page
+	return ignoreGone(l.change(ctx, gap.ID, func(t *store.LogTx, g *corpus.Gap) bool {
+		if !g.Closed.IsZero() {
+			return false
 		}
-		return closed
-	})
-	return closed, ignoreGone(err)
+		t.Split(g.ID, rest)
+		t.Notify(g.ID, l.Now().Add(-tellWithin))
+		t.WatchGap(*g)
+		g.State, g.Closed, g.Note, g.Fix = corpus.Fixed, l.Now(), "It has a definition now.", page
+		return true
+	}))
 }
 
 // Tried notes that a gap was replayed, and the passage that probably fixes it,

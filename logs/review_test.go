@@ -34,9 +34,9 @@ func TestADefinitionClosesOnlyTheMissesThatItAnswers(t *testing.T) {
 		guest.Scope = corpus.Scope{Sources: []string{"public"}}
 		f.ok(f.Record(ctx, guest, unknown("E123")))
 
-		internal := func(s corpus.Scope) (string, error) { return map[bool]string{true: "e123.md"}[s.All], nil }
+		internal := func(s corpus.Scope) string { return map[bool]string{true: "e123.md"}[s.All] }
 		gap := must(f.Lookup(ctx, "E123"))
-		must(f.Defined(ctx, gap, internal))
+		f.ok(f.Defined(ctx, gap, internal))
 		f.queue(store.Filter{State: corpus.Fixed}, "E123 not_in_docs 2/3")
 		f.queue(store.Filter{}, "E123 not_in_docs 2/2")
 		if got := f.tell(); !slices.Equal(got, []string{"3"}) {
@@ -49,7 +49,7 @@ func TestADefinitionClosesOnlyTheMissesThatItAnswers(t *testing.T) {
 
 		f.ok(f.Reopen(ctx, gap.ID))
 		f.queue(store.Filter{}, "E123 not_in_docs 4/5")
-		must(f.Defined(ctx, gap, internal))
+		f.ok(f.Defined(ctx, gap, internal))
 		if got := f.tell(); got != nil {
 			t.Errorf("told %v again", got)
 		}

@@ -1,0 +1,62 @@
+package web
+
+import (
+	"fmt"
+	"html/template"
+	"net/url"
+	"strings"
+	"time"
+
+	"pinpoint/internal/corpus"
+	"pinpoint/logs"
+)
+
+func functions() template.FuncMap {
+	return template.FuncMap{
+		"explain": logs.Explain, "diagnoses": logs.Diagnoses, "assumed": logs.Assumed, "standalone": logs.Standalone,
+		"ago": ago, "count": count, "link": link, "thread": thread,
+		"words": func(v any) string { return strings.ReplaceAll(fmt.Sprint(v), "_", " ") },
+		"inc":   func(n int) int { return n + 1 },
+	}
+}
+
+func ago(t time.Time) string {
+	switch d := time.Since(t); {
+	case d < time.Minute:
+		return "just now"
+	case d < time.Hour:
+		return fmt.Sprintf("%d min ago", d/time.Minute)
+	case d < 24*time.Hour:
+		return fmt.Sprintf("%d h ago", d/time.Hour)
+	case d < 30*24*time.Hour:
+		return count(int(d.Hours()/24), "day", "days") + " ago"
+	}
+	return t.Format("2 Jan 2006")
+}
+
+func count(n int, one, many string) string {
+	if n == 1 {
+		return "1 " + one
+	}
+	return fmt.Sprint(n, " ", many)
+}
+
+// link returns an address if it is one of the web, since sources and documents can name any other.
+func link(address string) string {
+	if u, err := url.Parse(address); err != nil || u.Scheme != "http" && u.Scheme != "https" {
+		return ""
+	}
+	return address
+}
+
+// thread returns the address of a question in Slack, or "".
+func thread(e corpus.Entry) string {
+	if e.Channel == "" || e.Message == "" {
+		return ""
+	}
+	u := url.URL{Scheme: "https", Host: "slack.com", Path: "/archives/" + e.Channel + "/p" + strings.ReplaceAll(e.Message, ".", "")}
+	if e.Thread != "" && e.Thread != e.Message {
+		u.RawQuery = url.Values{"thread_ts": {e.Thread}, "cid": {e.Channel}}.Encode()
+	}
+	return u.String()
+}
