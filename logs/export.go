@@ -2,13 +2,11 @@ package logs
 
 import (
 	"context"
-	"encoding/csv"
 	"encoding/json"
 	"fmt"
 	"io"
 	"slices"
 	"strings"
-	"time"
 
 	"pinpoint/internal/corpus"
 	"pinpoint/internal/ident"
@@ -80,32 +78,6 @@ func (l *Log) Export(ctx context.Context, w io.Writer) (written, pageless int, e
 		return write(e, "upvoted", pages)
 	})
 	return len(seen), pageless, err
-}
-
-// WriteCSV writes gaps, and then answered questions, as one table for a spreadsheet.
-func WriteCSV(w io.Writer, gaps []corpus.Gap, answered []corpus.Entry) error {
-	rows := [][]string{{"group", "subject", "cause", "state", "people", "questions", "first", "last", "page", "note"}}
-	for _, g := range gaps {
-		rows = append(rows, []string{fmt.Sprint(g.ID), cell(g.Label), string(g.Cause), string(g.State), fmt.Sprint(g.People),
-			fmt.Sprint(g.Questions), g.First.Format(time.DateTime), g.Last.Format(time.DateTime), cell(g.Fix), cell(g.Note)})
-	}
-	for _, e := range answered {
-		asked := e.Asked.Format(time.DateTime)
-		rows = append(rows, []string{"", cell(e.Text), "", "answered", "1", "1", asked, asked, cell(Cited(e).Path), cell(Assumed(e))})
-	}
-	if _, err := io.WriteString(w, "\ufeff"); err != nil { // without it Excel does not read UTF-8
-		return err
-	}
-	return csv.NewWriter(w).WriteAll(rows)
-}
-
-// cell puts an apostrophe before what a spreadsheet would take for a formula
-// (--max-retries), a number (08006, 2200E10) or a date (1.2.3).
-func cell(s string) string {
-	if t := strings.TrimSpace(s); t != "" && strings.ContainsRune("=+-@＝＋－＠.0123456789", []rune(t)[0]) {
-		return "'" + s
-	}
-	return s
 }
 
 // Cited returns the first passage that an answer cites, if any.

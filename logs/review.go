@@ -20,18 +20,23 @@ const tellWithin = 14 * 24 * time.Hour
 // ErrNoGap means that a gap does not exist, or no longer does.
 var ErrNoGap = errors.New("there is no such group of misses")
 
-// Lookup finds a gap by its number or its label. A label that is a number, as codes can be, comes first unless "#" leads it.
+// Lookup finds a gap by its label, or by its number, which "#" may lead.
 func (l *Log) Lookup(ctx context.Context, name string) (corpus.Gap, error) {
 	var gaps []corpus.Gap
 	var err error
 	number, marked := strings.CutPrefix(name, "#")
-	for _, identifier := range []bool{true, false} {
-		if !marked && len(gaps) == 0 && err == nil {
-			gaps, err = l.GapByKey(ctx, About(name, identifier, "").Key)
-		}
-	}
-	if id, bad := strconv.ParseInt(number, 10, 64); bad == nil && len(gaps) == 0 && err == nil {
+	if id, bad := strconv.ParseInt(number, 10, 64); bad == nil {
 		gaps, err = l.GapByID(ctx, id)
+	}
+	for _, identifier := range []bool{true, false} {
+		if marked || err != nil {
+			break
+		}
+		var named []corpus.Gap
+		named, err = l.GapByKey(ctx, About(name, identifier, "").Key)
+		if gaps = append(gaps, named...); len(gaps) > 1 && number == fmt.Sprint(gaps[0].ID) && gaps[1].ID != gaps[0].ID {
+			return corpus.Gap{}, fmt.Errorf(`%s is both a group's number and the subject of another; write "#%d" or "#%d"`, name, gaps[0].ID, gaps[1].ID)
+		}
 	}
 	if len(gaps) == 0 {
 		return corpus.Gap{}, cmp.Or(err, fmt.Errorf("%w as %q; `bot misses` lists them", ErrNoGap, name))

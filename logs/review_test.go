@@ -128,11 +128,14 @@ func TestOneAlertForEachRunOfFailures(t *testing.T) {
 
 func TestCSVStaysText(t *testing.T) {
 	var out strings.Builder
-	gaps := []corpus.Gap{{Label: "=1+1"}, {Label: "--max-retries"}, {Label: "08006"}, {Label: "PGX-4013", Note: " @x"}}
-	if err := WriteCSV(&out, gaps, nil); err != nil {
+	var q Queue
+	for _, label := range []string{"=1+1", "--max-retries", "08006", "PGX-4013", "\t@x;=y"} {
+		q.Groups = append(q.Groups, Group{Gap: corpus.Gap{Label: label}})
+	}
+	if err := q.WriteCSV(&out); err != nil {
 		t.Fatal(err)
 	}
-	for _, want := range []string{",'=1+1,", ",'--max-retries,", ",'08006,", ",PGX-4013,", ",' @x"} {
+	for _, want := range []string{",'=1+1,", ",'--max-retries,", ",'08006,", ",PGX-4013,", ",'@x;'=y,"} {
 		if !strings.Contains(out.String(), want) {
 			t.Errorf("no %q in %s", want, &out)
 		}

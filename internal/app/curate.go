@@ -128,7 +128,7 @@ func (a *App) basis(ctx context.Context, catalog retrieval.Catalog, c corpus.Cur
 		if err != nil {
 			return "", false, err
 		}
-		for _, p := range answer.Citations {
+		for _, p := range answer.Citations[:min(len(answer.Citations), 1)] {
 			bodies = append(bodies, oneLine(p.Body()))
 		}
 		sure = len(answer.Faults) == 0
@@ -171,7 +171,13 @@ func (a *App) mirror(ctx context.Context) error {
 	if err := a.Store.Put(ctx, put...); err != nil {
 		return err
 	}
-	return a.embedCurated(ctx)
+	// Keywords find them at once. Behind a long ingest, their vectors are left to it.
+	soon, cancel := context.WithTimeout(ctx, replayFor)
+	defer cancel()
+	if _, err := a.Syncer.Sync(soon, nil, nil); err != nil && soon.Err() == nil {
+		return err
+	}
+	return a.Index.CatchUp(ctx)
 }
 
 func curatedPage(c corpus.Curation) corpus.Page {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"pinpoint/answer"
 	"pinpoint/internal/corpus"
 	"pinpoint/internal/ident"
 	"pinpoint/internal/store"
@@ -156,18 +157,31 @@ func (a *App) retry(ctx context.Context, g corpus.Gap) error {
 	e := entries[0]
 	var fix corpus.Passage
 	if e.Cause != corpus.StaleAnswer && e.Cause != corpus.Vanished {
-		answer, err := a.quote(ctx, corpus.Question{Text: logs.Standalone(e), Scope: a.today(ctx, e.Question().Scope)}, e.Rewrite)
-		if err != nil && !errors.Is(err, ErrQuestion) {
+		reply, err := a.quote(ctx, corpus.Question{Text: logs.Standalone(e), Scope: a.today(ctx, e.Question().Scope)}, e.Rewrite)
+		if err != nil {
 			return err
 		}
-		if answer.Outcome == corpus.Quoted && len(answer.Citations) > 0 {
-			fix = answer.Citations[0].Passage
+		if reply.Outcome == corpus.Quoted && len(reply.Citations) > 0 {
+			fix = reply.Citations[0].Passage
 		}
 		if slices.ContainsFunc(e.Hits, func(h corpus.Excerpt) bool { return h.Sum == logs.Sum(fix) }) {
 			fix = corpus.Passage{}
 		}
 	}
 	return a.Log.Tried(ctx, g.ID, fix)
+}
+
+// quote answers without the LLM. A rewrite that it once made is used again, so that only the docs differ.
+func (a *App) quote(ctx context.Context, q corpus.Question, rewrite string) (corpus.Answer, error) {
+	o := retrieval.Options{Weights: a.Weights}
+	if rewrite != "" {
+		o.Rewrite = func(context.Context) (string, error) { return rewrite, nil }
+	}
+	r, err := a.Index.Search(ctx, q, o)
+	if err != nil {
+		return corpus.Answer{}, err
+	}
+	return answer.Answerer{}.Answer(ctx, q, r), nil
 }
 
 // Tend looks after the log until ctx ends: it finishes replays, groups new
