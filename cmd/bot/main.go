@@ -44,6 +44,10 @@ func root() *cobra.Command {
 		searchCommand(s),
 		serveCommand(s),
 		evalCommand(s),
+		missesCommand(s),
+		answersCommand(s),
+		auditCommand(s),
+		forgetCommand(s),
 	)
 	return cmd
 }

@@ -13,6 +13,7 @@ import (
 
 	"pinpoint/internal/api"
 	"pinpoint/internal/app"
+	"pinpoint/internal/web"
 )
 
 func serveCommand(s *settings) *cobra.Command {
@@ -31,6 +32,9 @@ func serveCommand(s *settings) *cobra.Command {
 
 // serve runs each part until a signal comes or one of them fails.
 func serve(ctx context.Context, s *settings, a *app.App, docs string) error {
+	if err := web.CheckListen(s.listen, s.adminToken); err != nil {
+		return err
+	}
 	if docs != "" {
 		if err := syncDocs(ctx, a, docs); err != nil {
 			return err
@@ -38,9 +42,11 @@ func serve(ctx context.Context, s *settings, a *app.App, docs string) error {
 	}
 	parts, ctx := errgroup.WithContext(ctx)
 	mux := http.NewServeMux()
-	mux.Handle("/v1/", api.New(a))
+	mux.Handle("/v1/", web.Guard(s.adminToken, api.New(a)))
+	mux.Handle("/", web.Guard(s.adminToken, web.New(a)))
 
 	parts.Go(func() error { a.Index.Warm(ctx); return nil })
+	parts.Go(func() error { a.Tend(ctx, s.retention); return nil })
 	parts.Go(func() error { return listen(ctx, a, s.listen, mux) })
 	return parts.Wait()
 }

@@ -27,6 +27,7 @@ type settings struct {
 	embedder, reranker model.Spec
 	llm                model.LLMConfig
 	llmTimeout         time.Duration
+	retention          time.Duration
 	weights            retrieval.Weights
 }
 
@@ -44,6 +45,7 @@ func (s *settings) load() error {
 		Context: int(e.number("BOT_LLM_CONTEXT", 0)), MaxTokens: int(e.number("BOT_LLM_MAX_TOKENS", 0)),
 	}
 	s.llmTimeout = time.Duration(e.number("BOT_LLM_TIMEOUT", 0) * float64(time.Second))
+	s.retention = time.Duration(min(e.number("BOT_RETENTION_DAYS", 0), 36500) * float64(24*time.Hour))
 	s.embedder, s.reranker = e.model("EMBED", s.llm), e.model("RERANK", s.llm)
 	s.weights = retrieval.Weights{
 		Identifier: e.number("BOT_WEIGHT_IDENTIFIER", retrieval.DefaultWeights.Identifier),
