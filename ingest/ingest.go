@@ -116,14 +116,23 @@ func (s *Syncer) Sync(ctx context.Context, sources []corpus.Source, progress fun
 		}
 		return nil
 	})
+	text := func(name string) error {
+		m.update(func(p *Progress) { p.Source, p.Files = name, 0 })
+		unlock, err := s.Store.Lock(ctx, lockOf(name))
+		if err != nil {
+			return err
+		}
+		defer unlock()
+		r, err := s.text(ctx, name, embedder, m, vectors.wake)
+		report.Sources = append(report.Sources, r)
+		return err
+	}
 	var err error
 	for _, src := range sources {
-		var r SourceReport
-		if r, err = s.text(ctx, src.Name, embedder, m, vectors.wake); err != nil {
+		if err = text(src.Name); err != nil {
 			cancel()
 			break
 		}
-		report.Sources = append(report.Sources, r)
 	}
 	m.update(func(p *Progress) { p.Source = "" })
 	_ = vectors.finish()

@@ -11,12 +11,13 @@ import (
 
 	"pinpoint/ingest/source"
 	"pinpoint/internal/corpus"
+	"pinpoint/internal/ident"
 )
 
 // ErrNoSource marks a name that no source has.
 var ErrNoSource = errors.New("there is no source")
 
-var errCurated = errors.New("the source curated holds the reviewers' answers and is managed on the review page; choose another")
+var errCurated = errors.New("that name is reserved for the reviewers' answers, which are managed on the review page; choose another")
 
 // Source returns the source of a name.
 func (s *Syncer) Source(ctx context.Context, name string) (corpus.Source, error) {
@@ -31,10 +32,10 @@ func named(all []corpus.Source, name string) int {
 	return slices.IndexFunc(all, func(s corpus.Source) bool { return s.Name == name })
 }
 
-// lock makes all who write a source's pages take turns.
-func (s *Syncer) lock(ctx context.Context, name string) (unlock func(), err error) {
-	return s.Store.Lock(ctx, "source-"+name)
-}
+// lockOf names the lock that makes all who write a source's pages take turns.
+func lockOf(name string) string { return "source-" + name }
+
+func reserved(name string) bool { return name == corpus.Curated || name == corpus.CuratedPublic }
 
 // Add stores the source at a location, or finds it by location or name, and
 // applies edit, which may be nil. It reports whether the source is new.
@@ -71,7 +72,7 @@ func (s *Syncer) Add(ctx context.Context, arg string, edit func(*corpus.Source))
 		src.Name = newName(all, src.Location)
 	}
 	switch {
-	case src.Name == corpus.Curated:
+	case reserved(src.Name):
 		err = errCurated
 	case !added && src.Name != before.Name:
 		err = fmt.Errorf("%s is already the source %q; to rename it, run `bot sources remove %[2]s` first", src.Location, before.Name)
@@ -79,6 +80,8 @@ func (s *Syncer) Add(ctx context.Context, arg string, edit func(*corpus.Source))
 		err = fmt.Errorf("another source is named %q; choose another name, or remove that one", src.Name)
 	case src.Name != slug(src.Name):
 		err = fmt.Errorf("%q cannot name a source; use up to %d lower-case letters, digits, dots, dashes and underscores", src.Name, maxName)
+	case src.Language != "" && !slices.Contains(ident.Languages(), src.Language):
+		err = fmt.Errorf("the language %q is not known; use one of %s", src.Language, strings.Join(ident.Languages(), ", "))
 	case src.TokenEnv != before.TokenEnv && src.TokenEnv != "" && s.Getenv(src.TokenEnv) == "":
 		// Not repeated, in case it is the token itself.
 		err = errors.New("--token-env names no variable that is set; put the token in a variable and give that variable's name")
@@ -105,7 +108,7 @@ func newName(all []corpus.Source, location string) string {
 		} else {
 			name = slug(fmt.Sprintf("%.30s-%d", name, n))
 		}
-		if name != corpus.Curated && named(all, name) < 0 {
+		if !reserved(name) && named(all, name) < 0 {
 			return name
 		}
 	}
@@ -134,13 +137,13 @@ func (s *Syncer) SetPublic(ctx context.Context, name string, public bool) error 
 
 // Remove forgets a source and takes its documents out of both indexes.
 func (s *Syncer) Remove(ctx context.Context, name string) error {
-	if name == corpus.Curated {
+	if reserved(name) {
 		return errCurated
 	}
 	if _, err := s.Source(ctx, name); err != nil {
 		return err
 	}
-	unlockPages, err := s.lock(ctx, name)
+	unlockPages, err := s.Store.Lock(ctx, lockOf(name))
 	if err != nil {
 		return err
 	}

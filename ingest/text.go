@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -25,17 +24,11 @@ import (
 // parseBudget is the bytes of files that are parsed at once. A larger file is parsed alone.
 const parseBudget = 16 << 20
 
-// text syncs the text of a source under its lock, and records how that went.
-func (s *Syncer) text(ctx context.Context, name string, e model.Embedder, m *meter, stored func()) (SourceReport, error) {
+// text syncs the text of a source, whose lock is held, and records how that went.
+func (s *Syncer) text(ctx context.Context, name string, e model.Embedder, m *meter, stored func()) (_ SourceReport, err error) {
 	r := &run{Syncer: s, report: SourceReport{Source: name}, meter: m, seen: map[string]bool{}}
-	m.update(func(p *Progress) { p.Source, p.Files = name, 0 })
-	unlock, err := s.lock(ctx, name)
-	if err != nil {
-		return r.report, err
-	}
-	defer unlock()
-	// It may have been changed or removed during the wait.
-	if r.source, err = s.Source(ctx, name); errors.Is(err, ErrNoSource) || name == corpus.Curated {
+	// It may have been changed or removed while we waited for the lock.
+	if r.source, err = s.Source(ctx, name); errors.Is(err, ErrNoSource) || reserved(name) {
 		return r.report, nil
 	} else if err != nil {
 		return r.report, err
@@ -49,8 +42,12 @@ func (s *Syncer) text(ctx context.Context, name string, e model.Embedder, m *met
 	if err := cmp.Or(err, keywords.finish()); err != nil {
 		return r.report, fmt.Errorf("sync %s: %w", name, err)
 	}
-	return r.report, s.Store.EditSource(ctx, name, func(src *corpus.Source) {
-		if src.Tried, src.Error = time.Now().UTC(), r.report.Error; src.Error == "" {
+	return r.report, s.record(ctx, name, r.report.Error)
+}
+
+func (s *Syncer) record(ctx context.Context, name, failure string) error {
+	return s.Store.EditSource(ctx, name, func(src *corpus.Source) {
+		if src.Tried, src.Error = time.Now().UTC(), failure; failure == "" {
 			src.Synced = src.Tried
 		}
 	})
@@ -222,97 +219,4 @@ func (r *run) store(ctx context.Context, queue <-chan chan outcome, stored func(
 			return err
 		}
 	}
-}
-
-// note adds an outcome to the report, and reports whether its page is to be stored now.
-func (r *run) note(o outcome) bool {
-	path, report := o.page.Path, &r.report
-	skip := func(reason string) { report.Skipped = append(report.Skipped, Skip{path, reason}) }
-	switch {
-	case o.err != nil:
-		r.failed = append(r.failed, Skip{path, o.err.Error()})
-		skip("it cannot be read (" + o.err.Error() + ")")
-		return false
-	case o.skip != "":
-		skip(o.skip)
-		return false
-	case r.seen[path]:
-		skip("another file has the same path")
-		return false
-	}
-	r.seen[path] = true
-	switch had := r.hadText(path); {
-	case o.same && had:
-		report.Unchanged = append(report.Unchanged, path)
-	case o.same:
-		skip(r.old[path].Skip)
-	case o.page.Skip != "":
-		if skip(o.page.Skip); had {
-			r.blank = append(r.blank, o.page)
-			return false
-		}
-	case had:
-		report.Changed = append(report.Changed, path)
-	default:
-		report.Added = append(report.Added, path)
-	}
-	return true
-}
-
-func (r *run) hadText(path string) bool {
-	old, ok := r.old[path]
-	return ok && old.Skip == ""
-}
-
-// sweep removes what is gone, but only on the word of a source that was listed
-// to its end and still has something to read.
-func (r *run) sweep(ctx context.Context, walkErr error) error {
-	report := &r.report
-	failed := map[string]string{}
-	for _, f := range r.failed {
-		failed[f.Path] = f.Reason
-	}
-	var gone, lost, kept []string
-	for path := range r.old {
-		switch blocked := under(failed, path); {
-		case r.seen[path]:
-		case blocked == "":
-			if gone = append(gone, path); r.hadText(path) {
-				lost = append(lost, path)
-			}
-		case r.hadText(path):
-			kept = append(kept, blocked)
-		}
-	}
-	for _, p := range r.blank {
-		lost = append(lost, p.Path)
-	}
-	empty := len(report.Added)+len(report.Changed)+len(report.Unchanged) == 0
-	switch {
-	case walkErr != nil:
-		report.Error = walkErr.Error()
-	case len(kept) > 0:
-		first := slices.Min(kept)
-		report.Error = fmt.Sprintf("cannot read %s (%s); what could not be read stays as it was (documents: %d), so restore access and sync again", first, failed[first], len(kept))
-	case empty && len(lost) > 0:
-		report.Error = fmt.Sprintf("%s has nothing to read any more, so its documents were kept; restore it, or run `bot sources remove %s`", r.source.Location, r.source.Name)
-	case empty:
-		report.Error = fmt.Sprintf("%s has no readable documents; check the location, the patterns and the reasons for skipped files", r.source.Location)
-	}
-	if walkErr != nil || empty || len(gone)+len(r.blank) == 0 {
-		return nil
-	}
-	slices.Sort(lost)
-	report.Removed = lost
-	return errors.Join(r.Store.Put(ctx, r.blank...), r.Store.Remove(ctx, r.source.Name, gone...))
-}
-
-// under returns the path, or the folder above it, that is among the failed; or "".
-func under(failed map[string]string, path string) string {
-	for ; path != ""; path = path[:strings.LastIndex(strings.TrimSuffix(path, "/"), "/")+1] {
-		if _, ok := failed[path]; ok {
-			break
-		}
-	}
-	return path
 }

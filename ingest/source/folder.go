@@ -34,7 +34,9 @@ func (w *Walker) walkFolder(ctx context.Context) error {
 		return errOpen(w.Location, err)
 	}
 	f := folder{w, root}
-	if !info.IsDir() {
+	if info.Mode().IsRegular() && isZip(w.Location) {
+		return w.walkZip(ctx)
+	} else if !info.IsDir() {
 		f.file(filepath.Base(w.Location), root, info)
 		return nil
 	}

@@ -4,10 +4,12 @@ package source
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"os"
 	"path"
 	"strings"
 	"time"
@@ -52,7 +54,37 @@ func (w *Walker) Walk(ctx context.Context) error {
 	if w.TokenEnv != "" && w.Token == "" {
 		return fmt.Errorf("the variable %s is not set; put the source's token in it", w.TokenEnv)
 	}
+	switch {
+	case IsGit(w.Location):
+		return w.walkGit(ctx)
+	case Remote(w.Location):
+		return w.walkSite(ctx)
+	}
 	return w.walkFolder(ctx)
+}
+
+// Revision returns a value that changes when the source does, at far less cost
+// than a sync. It is empty for a site, and when a repository does not answer.
+func (w Walker) Revision(ctx context.Context) string {
+	if IsGit(w.Location) {
+		if ref, _, err := w.ref(ctx); err == nil {
+			return ref.String()
+		}
+	}
+	if Remote(w.Location) {
+		return ""
+	}
+	sum := sha256.New()
+	if info, err := os.Stat(w.Location); err == nil && !info.IsDir() {
+		return fmt.Sprint(stamp(info), info.ModTime())
+	}
+	w.Visit = func(f File) {
+		if f.Skip == "" {
+			_, _ = fmt.Fprintln(sum, f.Path, f.Stamp, f.Updated.UnixNano(), f.Err)
+		}
+	}
+	err := w.walkFolder(ctx)
+	return fmt.Sprintf("%x %v", sum.Sum(nil), err)
 }
 
 // offer visits a file of a folder, archive or repository, with a reason if it cannot be read.
@@ -61,7 +93,7 @@ func (w *Walker) offer(f File) {
 	case f.Skip != "" || f.Err != nil:
 	case secret(f.Path):
 		f.Skip = Secret
-	case ext == ".zip":
+	case isZip(f.Path):
 		f.Skip = "an archive is read only as a source of its own; pass it to `bot ingest`"
 	case ext == "":
 		f.Skip = "files without an extension are not read"
