@@ -14,8 +14,8 @@ func (r *run) note(o outcome) bool {
 	skip := func(reason string) { report.Skipped = append(report.Skipped, Skip{path, reason}) }
 	switch {
 	case o.err != nil:
-		r.failed = append(r.failed, Skip{path, o.err.Error()})
-		skip("it cannot be read (" + o.err.Error() + ")")
+		r.failed[path] = printable(o.err.Error())
+		skip("it cannot be read (" + r.failed[path] + ")")
 		return false
 	case o.skip != "":
 		skip(o.skip)
@@ -51,11 +51,7 @@ func (r *run) hadText(path string) bool {
 // sweep removes what is gone, but only on the word of a source that was listed
 // to its end and still has something to read.
 func (r *run) sweep(ctx context.Context, walkErr error) error {
-	report := &r.report
-	failed := map[string]string{}
-	for _, f := range r.failed {
-		failed[f.Path] = f.Reason
-	}
+	report, failed := &r.report, r.failed
 	var gone, lost, kept []string
 	for path := range r.old {
 		switch blocked := under(failed, path); {
@@ -74,7 +70,7 @@ func (r *run) sweep(ctx context.Context, walkErr error) error {
 	empty := len(report.Added)+len(report.Changed)+len(report.Unchanged) == 0
 	switch {
 	case walkErr != nil:
-		report.Error = walkErr.Error()
+		report.Error = printable(walkErr.Error())
 	case len(kept) > 0:
 		first := slices.Min(kept)
 		report.Error = fmt.Sprintf("cannot read %s (%s); what could not be read stays as it was (documents: %d), so restore access and sync again", first, failed[first], len(kept))

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"sync"
 	"time"
-	"unicode/utf8"
+	"unicode"
 
 	"golang.org/x/sync/semaphore"
 
@@ -26,7 +26,7 @@ const parseBudget = 16 << 20
 
 // text syncs the text of a source, whose lock is held, and records how that went.
 func (s *Syncer) text(ctx context.Context, name string, e model.Embedder, m *meter, stored func()) (_ SourceReport, err error) {
-	r := &run{Syncer: s, report: SourceReport{Source: name}, meter: m, seen: map[string]bool{}}
+	r := &run{Syncer: s, report: SourceReport{Source: name}, meter: m, seen: map[string]bool{}, failed: map[string]string{}}
 	// It may have been changed or removed while we waited for the lock.
 	if r.source, err = s.Source(ctx, name); errors.Is(err, ErrNoSource) || reserved(name) {
 		return r.report, nil
@@ -63,9 +63,9 @@ type run struct {
 
 	// Only the goroutine that stores pages uses these until it has ended.
 	report SourceReport
-	seen   map[string]bool // paths that stay in the store
-	blank  []corpus.Page   // pages that had text and now have none
-	failed []Skip          // what could not be looked at
+	seen   map[string]bool   // paths that stay in the store
+	blank  []corpus.Page     // pages that had text and now have none
+	failed map[string]string // why paths could not be looked at
 }
 
 // An outcome is what reading a file came to.
@@ -106,9 +106,7 @@ func (r *run) walk(ctx context.Context, queue chan<- chan outcome) error {
 		w.Known[path] = source.Known{URL: p.URL, Stamp: r.recipe.open(p.Stamp)}
 	}
 	w.Visit = func(f source.File) {
-		if !utf8.ValidString(f.Path) {
-			f.Path = text.Decode([]byte(f.Path))
-		}
+		f.Path, f.Skip = printable(f.Path), printable(f.Skip)
 		result := make(chan outcome, 1)
 		page := corpus.Page{Source: r.source.Name, Path: f.Path, URL: f.URL, Updated: f.Updated, Language: r.source.Language}
 		weight := min(max(f.Size, share), parseBudget)
@@ -129,6 +127,16 @@ func (r *run) walk(ctx context.Context, queue chan<- chan outcome) error {
 		queue <- result
 	}
 	return w.Walk(ctx)
+}
+
+// printable makes a name from outside fit for the database and the terminal.
+func printable(s string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) {
+			return unicode.ReplacementChar
+		}
+		return r
+	}, text.Decode([]byte(s)))
 }
 
 func (s *Syncer) walker(src corpus.Source) *source.Walker {
@@ -162,7 +170,7 @@ func (r *run) read(ctx context.Context, f source.File, page corpus.Page) (o outc
 	if ctx.Err() != nil {
 		return outcome{page: page, err: ctx.Err()}
 	} else if err != nil {
-		page.Skip = strings.ToValidUTF8(strings.ReplaceAll(err.Error(), "\x00", ""), "?") // it may quote the file
+		page.Skip = printable(err.Error()) // it may quote the file
 		return outcome{page: page}
 	}
 	cut := chunk.Cut(f.Path, doc, r.recipe.fits)

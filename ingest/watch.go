@@ -135,7 +135,8 @@ func (w *watcher) state(ctx context.Context, src corpus.Source) string {
 	}
 	head, _ := w.Store.Head(ctx)
 	src.Tried, src.Synced, src.Error = time.Time{}, time.Time{}, ""
-	return fmt.Sprint(revision, src, head.Epoch, head.Embedder)
+	_, err := w.embedder(ctx) // what was cut without it is cut again once it is there
+	return fmt.Sprint(revision, src, head.Epoch, err == nil)
 }
 
 // refresh syncs a source, unless another is doing so or just has. Then the report is empty.

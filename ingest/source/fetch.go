@@ -184,7 +184,8 @@ func (c *crawl) read(p *page, resp *http.Response) {
 	if p.Err = err; err != nil {
 		return
 	}
-	if enc, _ := charset.Lookup(params["charset"]); enc != nil && strings.HasPrefix(kind, "text/") && !utf8.Valid(data) {
+	// Servers call any file UTF-8, so only another claim is news to the parser.
+	if enc, name := charset.Lookup(params["charset"]); enc != nil && name != "utf-8" && strings.HasPrefix(kind, "text/") && !utf8.Valid(data) {
 		data, _ = enc.NewDecoder().Bytes(data)
 	}
 	p.Size, p.Read = int64(len(data)), func() ([]byte, error) { return data, nil }

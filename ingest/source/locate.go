@@ -25,7 +25,7 @@ func Remote(location string) bool {
 // IsGit reports whether a location is that of a repository.
 func IsGit(location string) bool {
 	repo, _, _ := strings.Cut(location, "#")
-	return Remote(location) && strings.HasSuffix(repo, ".git") || Remote(location) && !strings.HasPrefix(location, "http")
+	return Remote(location) && (strings.HasSuffix(repo, ".git") || !strings.HasPrefix(location, "http"))
 }
 
 // Locate returns the one spelling under which a source is stored: an absolute
@@ -55,9 +55,9 @@ func Locate(arg string) (string, error) {
 			end = slices.Index(append(slices.Clone(parts), "-"), "-")
 		}
 		view := strings.TrimPrefix(strings.Join(parts[end:], "/"), "-/")
-		u.Path, u.RawQuery = "/"+strings.Join(parts[:end], "/")+".git", ""
+		u.Path, u.RawQuery, u.Fragment = "/"+strings.Join(parts[:end], "/")+".git", "", ""
 		if m := regexp.MustCompile(`^(?:tree|blob|src/branch|src/tag|src)/([^/]+)/?(.*)`).FindStringSubmatch(view); m != nil {
-			return Pin(strings.Split(u.String(), "#")[0], m[1], m[2]), nil
+			return Pin(u.String(), m[1], m[2]), nil
 		} else if view == "wiki" || view == "wikis" {
 			u.Path = strings.TrimSuffix(u.Path, "git") + "wiki.git"
 		} else if view != "" {

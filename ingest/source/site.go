@@ -242,15 +242,10 @@ func (c *crawl) take(p page) {
 		c.Visit(p.File)
 		return
 	}
-	links := p.memo.Links
-	if !isSitemap(c.start.Path) {
-		p.memo.Links = slices.DeleteFunc(slices.Clone(links), func(link string) bool {
-			u, err := url.Parse(link)
-			return err != nil || !c.meet(u)
-		})
-	} else {
-		p.memo.Links = nil
-	}
+	p.memo.Links = slices.DeleteFunc(p.memo.Links, func(link string) bool {
+		u, err := url.Parse(link)
+		return err != nil || isSitemap(c.start.Path) || !c.meet(u)
+	})
 	if p.Stamp == "" {
 		stamp, _ := json.Marshal(p.memo)
 		p.Stamp = string(stamp)
