@@ -26,6 +26,12 @@ type Embedder interface {
 	Query(ctx context.Context, text string) ([]float32, error)
 }
 
+// A TokenCounter is an Embedder that knows its tokenizer, as local ones do.
+type TokenCounter interface {
+	// Tokens returns how many tokens the model reads for a passage.
+	Tokens(text string) int
+}
+
 // A Reranker judges how well passages answer a question. It is safe for concurrent use.
 type Reranker interface {
 	// Rerank returns one score per passage, in the same order; higher is better.
@@ -38,6 +44,7 @@ type Spec struct {
 	URL      string    // base URL of a server, with its /v1
 	Key      string    // the server's API key
 	Progress io.Writer // gets the progress of downloads; may be nil
+	Float    bool      // run a local model in float32: slow, and meant as a reference
 }
 
 // OpenEmbedder readies an embedder, downloading it if need be.
