@@ -9,7 +9,6 @@ package ingest
 import (
 	"context"
 	"errors"
-	"fmt"
 	"sync"
 	"time"
 
@@ -59,6 +58,14 @@ type Skip struct {
 // Edits returns how many documents were added, changed or removed.
 func (r SourceReport) Edits() int { return len(r.Added) + len(r.Changed) + len(r.Removed) }
 
+// Err returns the failure of the source, if any.
+func (r SourceReport) Err() error {
+	if r.Error == "" {
+		return nil
+	}
+	return errors.New(r.Error)
+}
+
 // Changed reports whether any question could now get another answer.
 func (r Report) Changed() bool {
 	n := r.Embedded
@@ -71,9 +78,7 @@ func (r Report) Changed() bool {
 // Err returns the failures of the sources, if any.
 func (r Report) Err() (err error) {
 	for _, s := range r.Sources {
-		if s.Error != "" {
-			err = errors.Join(err, fmt.Errorf("%s: %s", s.Source, s.Error))
-		}
+		err = errors.Join(err, s.Err())
 	}
 	return err
 }

@@ -73,7 +73,7 @@ func (r *run) sweep(ctx context.Context, walkErr error) error {
 		report.Error = printable(walkErr.Error())
 	case len(kept) > 0:
 		first := slices.Min(kept)
-		report.Error = fmt.Sprintf("cannot read %s (%s); what could not be read stays as it was (documents: %d), so restore access and sync again", first, failed[first], len(kept))
+		report.Error = fmt.Sprintf("cannot read %s in %s (%s), so %d of its documents stay as they were; restore access and sync again", first, r.source.Location, failed[first], len(kept))
 	case empty && len(lost) > 0:
 		report.Error = fmt.Sprintf("%s has nothing to read any more, so its documents were kept; restore it, or run `bot sources remove %s`", r.source.Location, r.source.Name)
 	case empty:

@@ -140,7 +140,7 @@ func printable(s string) string {
 }
 
 func (s *Syncer) walker(src corpus.Source) *source.Walker {
-	w := &source.Walker{Source: src}
+	w := &source.Walker{Source: src, Data: s.Store.Dir()}
 	if src.TokenEnv != "" {
 		w.Token = strings.TrimSpace(s.Getenv(src.TokenEnv))
 	}

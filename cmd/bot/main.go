@@ -40,6 +40,8 @@ func root() *cobra.Command {
 		return fmt.Errorf("%w; see `%s --help`", err, c.CommandPath())
 	})
 	cmd.AddCommand(
+		ingestCommand(s),
+		sourcesCommand(s),
 		askCommand(s),
 		searchCommand(s),
 		serveCommand(s),

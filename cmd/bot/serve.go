@@ -35,12 +35,10 @@ func serve(ctx context.Context, s *settings, a *app.App, docs string) error {
 	if err := web.CheckListen(s.listen, s.adminToken); err != nil {
 		return err
 	}
-	if docs != "" {
-		if err := syncDocs(ctx, a, docs); err != nil {
-			return err
-		}
-	}
 	parts, ctx := errgroup.WithContext(ctx)
+	if err := watch(ctx, parts, a, docs, s.syncEvery); err != nil {
+		return err
+	}
 	mux := http.NewServeMux()
 	mux.Handle("/v1/", web.Guard(s.adminToken, api.New(a)))
 	mux.Handle("/", web.Guard(s.adminToken, web.New(a)))

@@ -27,6 +27,7 @@ type settings struct {
 	embedder, reranker model.Spec
 	llm                model.LLMConfig
 	llmTimeout         time.Duration
+	syncEvery          time.Duration
 	retention          time.Duration
 	weights            retrieval.Weights
 }
@@ -46,6 +47,7 @@ func (s *settings) load() error {
 	}
 	s.llmTimeout = time.Duration(e.number("BOT_LLM_TIMEOUT", 0) * float64(time.Second))
 	s.retention = time.Duration(min(e.number("BOT_RETENTION_DAYS", 0), 36500) * float64(24*time.Hour))
+	s.syncEvery = time.Duration(min(e.number("BOT_SYNC_MINUTES", 60), 1e6) * float64(time.Minute))
 	s.embedder, s.reranker = e.model("EMBED", s.llm), e.model("RERANK", s.llm)
 	s.weights = retrieval.Weights{
 		Identifier: e.number("BOT_WEIGHT_IDENTIFIER", retrieval.DefaultWeights.Identifier),

@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"pinpoint/internal/app"
-	"pinpoint/internal/corpus"
 	"pinpoint/internal/model"
 	"pinpoint/internal/store"
 	"pinpoint/retrieval"
@@ -65,7 +64,7 @@ func (s *settings) withIndex(ctx context.Context, docs string, f func(*app.App) 
 	}
 	return s.with(ctx, func(a *app.App) error {
 		if docs != "" {
-			if err := syncDocs(ctx, a, docs); err != nil {
+			if err := syncDocs(ctx, a, docs, s.syncEvery); err != nil {
 				return err
 			}
 		}
@@ -77,18 +76,6 @@ func (s *settings) withIndex(ctx context.Context, docs string, f func(*app.App) 
 		warm.Go(func() { a.Index.Warm(ctx) })
 		return f(a)
 	})
-}
-
-func syncDocs(ctx context.Context, a *app.App, docs string) error {
-	source, _, err := a.Syncer.Add(ctx, docs, nil)
-	if err != nil {
-		return err
-	}
-	report, err := a.Syncer.Sync(ctx, []corpus.Source{source}, nil)
-	if err != nil {
-		return err
-	}
-	return report.Err()
 }
 
 // lazy opens a model once. After a failure it tries again a minute later, and

@@ -22,6 +22,7 @@ import (
 type folder struct {
 	*Walker
 	root string // without links
+	data fs.FileInfo
 }
 
 func (w *Walker) walkFolder(ctx context.Context) error {
@@ -33,7 +34,8 @@ func (w *Walker) walkFolder(ctx context.Context) error {
 	if err != nil {
 		return errOpen(w.Location, err)
 	}
-	f := folder{w, root}
+	data, _ := os.Stat(w.Data)
+	f := folder{w, root, data}
 	if info.Mode().IsRegular() && isZip(w.Location) {
 		return w.walkZip(ctx)
 	} else if !info.IsDir() {
@@ -81,6 +83,7 @@ func (f folder) walk(ctx context.Context, dir string, rules []gitignore.Pattern)
 			f.Visit(File{Path: rel + "/", Err: cause(err)})
 		case err != nil:
 			f.Visit(File{Path: rel, Err: cause(err)})
+		case os.SameFile(info, f.data):
 		case info.IsDir():
 			if err := f.walk(ctx, rel, rules); err != nil {
 				return err

@@ -38,7 +38,7 @@ func Locate(arg string) (string, error) {
 		return filepath.Abs(arg)
 	}
 	if !strings.Contains(arg, "://") {
-		return Pin(arg, "", ""), nil
+		return pin(arg, "", ""), nil
 	}
 	u, err := parseURL(arg, "http", "https", "ssh", "git")
 	if err != nil {
@@ -57,7 +57,7 @@ func Locate(arg string) (string, error) {
 		view := strings.TrimPrefix(strings.Join(parts[end:], "/"), "-/")
 		u.Path, u.RawQuery, u.Fragment = "/"+strings.Join(parts[:end], "/")+".git", "", ""
 		if m := regexp.MustCompile(`^(?:tree|blob|src/branch|src/tag|src)/([^/]+)/?(.*)`).FindStringSubmatch(view); m != nil {
-			return Pin(u.String(), m[1], m[2]), nil
+			return pin(u.String(), m[1], m[2]), nil
 		} else if view == "wiki" || view == "wikis" {
 			u.Path = strings.TrimSuffix(u.Path, "git") + "wiki.git"
 		} else if view != "" {
@@ -69,11 +69,19 @@ func Locate(arg string) (string, error) {
 	}
 	fragment := u.Fragment
 	u.Fragment = ""
-	return Pin(u.String()+"#"+fragment, "", ""), nil
+	return pin(u.String()+"#"+fragment, "", ""), nil
 }
 
 // Pin returns the location of a branch and folder of a repository. Empty ones stay as they are.
-func Pin(location, branch, folder string) string {
+func Pin(arg, branch, folder string) (string, error) {
+	location, err := Locate(arg)
+	if err == nil && !IsGit(location) {
+		err = errors.New("--branch and --subfolder are for repositories; give a URL that ends in .git")
+	}
+	return pin(location, branch, folder), err
+}
+
+func pin(location, branch, folder string) string {
 	repo, oldBranch, oldFolder := unpin(location)
 	if branch == "" {
 		branch = oldBranch

@@ -42,6 +42,7 @@ type Known struct {
 type Walker struct {
 	corpus.Source
 	Token string           // the value of Source.TokenEnv
+	Data  string           // the data folder, which is no part of a source that holds it
 	Known map[string]Known // by path
 	// Visit gets each file in turn. Read may be called from any goroutine until Walk returns.
 	Visit func(File)
