@@ -3,7 +3,6 @@ package retrieval
 import (
 	"cmp"
 	"context"
-	"errors"
 	"math"
 	"slices"
 	"time"
@@ -89,4 +88,4 @@ func Embedded(s *store.Store) Legs {
 	return embedded{&postings{store: s, verified: map[string]time.Time{}}, &vectors{store: s}}
 }
 
-var errWidth = errors.New("the stored vectors are of another embedder; run `bot ingest` to make them again")
+var errWidth = store.ErrWidth

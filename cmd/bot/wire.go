@@ -35,6 +35,10 @@ func (s *settings) open(ctx context.Context) (*app.App, error) {
 }
 
 func (s *settings) backEnd(ctx context.Context) (*store.Store, retrieval.Legs, error) {
+	if s.database != "" {
+		st, err := store.OpenPostgres(ctx, s.database)
+		return st, retrieval.Postgres(st), err
+	}
 	st, err := store.Open(ctx, s.data)
 	return st, retrieval.Embedded(st), err
 }

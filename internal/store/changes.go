@@ -42,7 +42,11 @@ func removed(ctx context.Context, q querier, after, until int64) ([]Span, error)
 
 // Texts returns the first chunks of the revisions (after, until].
 func (s *Store) Texts(ctx context.Context, after, until int64, limit int) ([]Text, error) {
-	return collect(ctx, s.index, func(t *Text) []any { return []any{&t.ID, &t.Language, &t.Text} },
+	return texts(ctx, s.index, after, until, limit)
+}
+
+func texts(ctx context.Context, q querier, after, until int64, limit int) ([]Text, error) {
+	return collect(ctx, q, func(t *Text) []any { return []any{&t.ID, &t.Language, &t.Text} },
 		`SELECT c.id, d.language, c.text FROM chunks c JOIN documents d ON d.id = c.document
 		WHERE c.id > $1 AND c.id <= $2 ORDER BY c.id LIMIT $3`, after, until, limit)
 }

@@ -23,7 +23,8 @@ import (
 // A Store is safe for concurrent use, also by several processes.
 type Store struct {
 	index, state *sql.DB
-	dir          string // empty for PostgreSQL
+	locks        *sql.DB // for PostgreSQL
+	dir          string  // empty for PostgreSQL
 }
 
 // Open opens the SQLite store in a folder, creating both if need be.
@@ -72,7 +73,12 @@ func (s *Store) openFile(ctx context.Context, name string, pragmas ...string) (*
 }
 
 // Close closes both databases.
-func (s *Store) Close() error { return errors.Join(s.index.Close(), s.state.Close()) }
+func (s *Store) Close() error {
+	if s.postgres() {
+		_ = s.locks.Close()
+	}
+	return errors.Join(s.index.Close(), s.state.Close())
+}
 
 // Dir returns the data folder, or "" for PostgreSQL.
 func (s *Store) Dir() string { return s.dir }

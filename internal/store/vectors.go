@@ -63,6 +63,10 @@ func (s *Store) Prune(ctx context.Context) error {
 // Vectors calls f for each chunk that came to have a vector in the revisions
 // (after, until]. The vector is valid during the call.
 func (s *Store) Vectors(ctx context.Context, after, until int64, f func(chunk int64, vector []float32) error) error {
+	return vectors(ctx, s.index, after, until, f)
+}
+
+func vectors(ctx context.Context, q querier, after, until int64, f func(chunk int64, vector []float32) error) error {
 	// CROSS JOIN fixes SQLite's order of tables, so that each half is one range scan.
 	query := `SELECT c.id, v.vector FROM vectors v CROSS JOIN chunks c
 		WHERE c.hash = v.hash AND v.id > $1 AND v.id <= $2 AND +c.id <= $2`
@@ -71,7 +75,7 @@ func (s *Store) Vectors(ctx context.Context, after, until int64, f func(chunk in
 			WHERE c.hash = v.hash AND c.id > $1 AND c.id <= $2 AND +v.id <= $1`
 	}
 	var vector []float32
-	return each(ctx, s.index, func(rows *sql.Rows) error {
+	return each(ctx, q, func(rows *sql.Rows) error {
 		var chunk int64
 		var blob sql.RawBytes
 		if err := rows.Scan(&chunk, &blob); err != nil {
