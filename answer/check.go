@@ -112,14 +112,19 @@ func invented(text, given string) string {
 func astray(text string, asked []corpus.Identifier, question map[string]bool) string {
 	said := keys(text)
 	for _, id := range asked {
+		prev := ""
+		family, number := ident.Family(id.Text)
 		for t := range ident.Scan(text) {
-			key := ident.Key(t.Text)
-			if key == ident.Key(id.Text) || slices.Contains(ident.Tails(id.Text), t.Text) && t.Kind.Shaped() {
+			key, name := ident.Key(t.Text), t.Text
+			if t.Kind == ident.Number {
+				name = family + name
+			}
+			if key == ident.Key(id.Text) || key == number || slices.Contains(ident.Tails(id.Text), t.Text) && t.Kind.Shaped() {
 				break
 			}
 			wanted := question[key] || slices.ContainsFunc(asked, func(a corpus.Identifier) bool { return ident.Key(a.Text) == key })
-			if !wanted && (technical(t) || t.Kind == ident.Number && ident.IsCode(id.Text)) && ident.Twins(id.Text, t.Text) &&
-				(ident.IsCode(id.Text) || !said[ident.Key(id.Text)]) {
+			twin := (technical(t) || t.Kind == ident.Number && ident.Cue(prev)) && ident.Twins(id.Text, name)
+			if prev = t.Text; !wanted && twin && (ident.IsCode(id.Text) || !said[ident.Key(id.Text)]) {
 				return t.Text
 			}
 		}

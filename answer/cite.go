@@ -30,8 +30,8 @@ func cite(text string, n int) (cleaned string, cited []int, bad []string) {
 				wrong = append(wrong, "["+digits+"]")
 			}
 		}
-		if glued := m[2] == m[3] && m[0] > 0 && 'a' <= text[m[0]-1]|0x20 && text[m[0]-1]|0x20 <= 'z'; glued && good == nil {
-			continue // argv[7]
+		if glued := m[2] == m[3] && m[0] > 0 && 'a' <= text[m[0]-1]|0x20 && text[m[0]-1]|0x20 <= 'z'; glued && good == nil || text[m[4]] == '0' {
+			continue // argv[7], or the range [0, 9]
 		}
 		b.WriteString(text[last:m[0]])
 		if bad, last = append(bad, wrong...), m[1]; good != nil {

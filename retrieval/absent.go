@@ -73,7 +73,9 @@ func (r reading) undefined(ctx context.Context, f *found) (bool, error) {
 
 // assume takes a misspelt name for the one that was meant.
 func (r reading) assume(f *found, meant string) {
-	f.Asked, f.asked, f.Suggestions = f.asked, meant, nil
+	if f.Asked, f.asked, f.Suggestions = f.asked, meant, nil; strings.HasPrefix(f.Asked, "--") {
+		f.asked = "--" + strings.TrimLeft(meant, "-")
+	}
 	f.Text, f.Status, f.weight = meant, corpus.Mentioned, max(f.weight, 0.8)*0.9
 	key := ident.Key(meant)
 	if defs := append(r.catalog.lookup(key, false, r.scope), r.catalog.lookup(key, true, r.scope)...); defs != nil {
