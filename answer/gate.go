@@ -15,7 +15,7 @@ func subjects(ids []corpus.Identifier, statuses ...corpus.Status) []corpus.Ident
 }
 
 // evidence returns the hits that an answer may rest on. A passage that speaks
-// of a twin and not of the asked identifier could only mislead.
+// of a twin could mislead, so it stays only if it may be all there is on the asked code.
 func evidence(r corpus.Result) []corpus.Hit {
 	asked := subjects(r.Identifiers, corpus.Defined, corpus.Mentioned, corpus.Unknown)
 	hits := slices.DeleteFunc(slices.Clone(r.Hits), func(h corpus.Hit) bool {
@@ -23,7 +23,7 @@ func evidence(r corpus.Result) []corpus.Hit {
 			return false
 		}
 		own, twin := names(h.Text, asked)
-		return twin && !own
+		return twin && (!own || r.Hits[0].Defines != "")
 	})
 	// Where the docs have the very identifier, what merely resembles a short question is noise.
 	on := slices.DeleteFunc(slices.Clone(hits), func(h corpus.Hit) bool {

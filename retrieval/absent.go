@@ -87,13 +87,16 @@ func (r reading) assume(f *found, meant string) {
 // docs, as min is to max. That is another name, and no slip of the finger.
 func (r reading) realWord(ctx context.Context, asked, meant string) (bool, error) {
 	a, m := ident.Key(asked), ident.Key(meant)
-	if ident.Distance(a, m, 1) == 1 && (len(a) != len(m) || swapped(a, m)) {
+	one := ident.Distance(a, m, 1) == 1
+	if one && (len(a) != len(m) || swapped(a, m)) {
 		return false, nil
 	}
 	parts := slices.DeleteFunc(ident.Parts(asked), func(p string) bool { return slices.Contains(ident.Parts(meant), p) })
 	_, known, err := r.rarity(ctx, parts)
 	for i, part := range parts {
-		if !known[i] && len(part) > 2 && r.content(ident.Token{Text: part}) {
+		// Short words, and those that start differently, are too often each other's opposites.
+		alike := func(p string) bool { return one || strings.HasPrefix(p, part[:2]) }
+		if !known[i] && len(part) > 3 && slices.ContainsFunc(ident.Parts(meant), alike) {
 			return false, err
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"sync/atomic"
 
@@ -231,15 +232,19 @@ func (p *postings) verify(pattern string) error {
 	return err
 }
 
-// sweep deletes the segments that a killed writer left behind.
+// sweep deletes older snapshots, and the segments that they or a killed writer left behind.
 func (p *postings) sweep(s *snapshot) {
 	live := map[string]bool{}
 	for _, segment := range s.reader.Segments() {
 		live[fmt.Sprintf("%012x.seg", segment.ID())] = true
 	}
 	entries, _ := os.ReadDir(p.dir())
-	for _, entry := range entries {
-		if filepath.Ext(entry.Name()) == ".seg" && !live[entry.Name()] {
+	newest := true
+	for _, entry := range slices.Backward(entries) {
+		ext := filepath.Ext(entry.Name())
+		if ext == ".snp" && newest {
+			newest = false
+		} else if ext == ".snp" || ext == ".seg" && !live[entry.Name()] {
 			_ = os.Remove(filepath.Join(p.dir(), entry.Name()))
 			delete(p.verified, entry.Name())
 		}

@@ -81,7 +81,7 @@ func TestWhatTheLLMWroteIsChecked(t *testing.T) {
 			ok = ok && got.Outcome == corpus.Answered && (got.Text == tt.reply || got.Text == tt.text) && len(got.Citations) == 1 && len(prompts()) == 1
 		}
 		if !ok || strings.Contains(got.Text+strings.Join(prompts(), ""), "PGX-4021") {
-			t.Errorf("%q: %s %v %v\n%s", tt.reply, got.Outcome, got.Faults, err, got.Text)
+			t.Errorf("%q: %s %v %v\n%q", tt.reply, got.Outcome, got.Faults, err, got.Text)
 		}
 	}
 }

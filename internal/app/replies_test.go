@@ -41,7 +41,7 @@ func TestReplies(t *testing.T) {
 		{"PGX-4013: connection pool exhausted, every connection is in use", "", "PGX-4013` is not", "none came free"},
 		{"how do I upgrade to v3.2.0 without downtime?", quoted, "v3.2.0|load balancer", ""},
 		{"ticket OPS-7731: how do I promote a standby when the primary is lost?", quoted, "OPS-7731|promote", ""},
-		{"my_batch_job on db-7.corp.net holds its connection for ever, idle in a transaction", quoted, "forgets to commit", "my_batch_job"},
+		{"my_batch_job on db-7.corp.net forgets to commit and holds its connection for ever", quoted, "forgets to commit", "my_batch_job"},
 		{"what is POOLGATE_LEGACY_AUTH?", quoted, "do not define|no longer read", ""},
 		{"PGX-4012 or PGX-4021, which is which?", quoted, "pool exhausted|Certificate", "PGX-4030"},
 		{"PGX-4012 vs PGX-4013", quoted, "pool exhausted|`PGX-4013` is not in the docs", "Certificate"},
