@@ -32,7 +32,7 @@ func TestRender(t *testing.T) {
 		{"# Fix\n**Raise** *it* [1] [2], `argv[1]`", "*Fix*\n\n*Raise* _it_ <https://d.io/a?b&amp;c#d%7Ce|[1]> [2], `argv[1]`"},
 		{"```bash\n# note\nrm **/*.log __init__ C:\\new <a>\n```", "```\n# note\nrm **/*.log __init__ C:\\new &lt;a&gt;\n```"},
 		{"x <!here> <@U123> a > b @channel `<!here>`", "x &lt;!here&gt; &lt;@U123&gt; a &gt; b @\u200bchannel `&lt;!here&gt;`"},
-		{"<!channel> &lt;!here&gt;", "&lt;!channel&gt; &amp;lt;!here&amp;gt;"},
+		{"<!channel> &lt;!here&gt;", "&lt;!channel&gt; &lt;!here&gt;"},
 		{"x &lt;!here&gt; \\<@U1\\>", "x &lt;!here&gt; &lt;@U1&gt;"},
 		{"__init__ and max_idle_time, 2*3*4, \\*.log.", "`__init__` and max_idle_time, 2*3*4, `*.log`."},
 		{"[a](https://d.io/ok) [b](https://x.io/?q=1) ![c](https://x.io) [d](!here) https://x.io.", "<https://d.io/ok|a> b (`https://x.io/?q=1`) c d `https://x.io`."},

@@ -19,16 +19,21 @@ var (
 
 // Plain returns what a person typed, without what Slack and their keyboard made
 // of it. Mentions of people are dropped.
-func Plain(text string) string {
+func Plain(text string) string { return read(text, false) }
+
+// Markdown is Plain for text that will be shown again: it keeps where links lead.
+func Markdown(text string) string { return read(text, true) }
+
+func read(text string, links bool) string {
 	text = token.ReplaceAllStringFunc(text, func(t string) string {
 		target, label, _ := strings.Cut(t[1:len(t)-1], "|")
 		switch {
-		case strings.HasPrefix(target, "!date"):
+		case strings.HasPrefix(target, "!date"), strings.HasPrefix(target, "#"):
 			return label
 		case strings.HasPrefix(target, "@"), strings.HasPrefix(target, "!"):
 			return ""
-		case strings.HasPrefix(target, "#"):
-			return label
+		case links && !strings.HasSuffix(target, label):
+			return "[" + label + "](" + target + ")"
 		}
 		return cmp.Or(label, strings.TrimPrefix(strings.TrimPrefix(target, "mailto:"), "tel:"))
 	})

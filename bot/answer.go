@@ -1,0 +1,93 @@
+package bot
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"time"
+
+	"pinpoint/bot/mrkdwn"
+	"pinpoint/internal/app"
+	"pinpoint/internal/corpus"
+)
+
+const (
+	helpText = "I answer from our docs, with sources. Ask about an error code, a setting or a flag, or describe the problem.\n" +
+		"Mention me or send me a DM. Your follow-ups in the thread need no mention, until someone else joins in.\n" +
+		"Mention me under an alert, or attach a log, and I will read it. Keys and passwords are masked.\n" +
+		"Edit your question and I update my answer. Use the buttons to say whether it helped.\n" +
+		"Questions, DMs too, are logged so that gaps in the docs get reviewed. Delete yours and it is erased from the log."
+	refusalText  = "Sorry, I can answer from the docs only for full members of this workspace."
+	failureText  = "Sorry, something went wrong on my side and I could not answer. Please ask again in a few minutes."
+	redirectText = "I answer here because guests or outsiders may be reading "
+)
+
+// answer replies to a question, a follow-up or a clicked suggestion.
+func (b *Bot) answer(ctx context.Context, d delivery) error {
+	if d.courtesy() {
+		return nil
+	}
+	err := b.tryAnswer(ctx, d)
+	if errors.Is(err, app.ErrQuestion) {
+		return b.deliver(ctx, d, d.here(), say(noteRole, "I cannot answer that: "+mrkdwn.Escape(err.Error())))
+	}
+	// Silence is the worst answer, but posting would not mend a failure to post.
+	if err != nil && !errors.Is(err, errUndelivered) && ctx.Err() == nil && d.Called &&
+		(final(err) || d.Attempts > 2 && time.Since(d.Received) > patience) {
+		b.warn("cannot answer", err)
+		return b.deliver(ctx, d, d.here(), say(noteRole, failureText))
+	}
+	return err
+}
+
+func (b *Bot) tryAnswer(ctx context.Context, d delivery) error {
+	thread, err := b.thread(ctx, d.job)
+	if err != nil {
+		return err
+	}
+	followUp := d.Kind == askTask && !d.Called && d.Place == ""
+	if followUp && !b.followsUp(d.job, thread) {
+		return nil
+	}
+	aud, err := b.audience(ctx, d.job)
+	switch {
+	case err != nil:
+		return err
+	case followUp && (aud.refused || aud.place != d.here()):
+		return nil
+	case aud.refused:
+		return b.deliver(ctx, d, d.here(), say(endRole, refusalText))
+	case followUp:
+		d.Called = true
+		b.showWork(d.job)
+		defer b.hideWork(d.job)
+	}
+	q, notes := b.question(ctx, d.job, thread)
+	if q.Text == "" && len(notes) > 0 {
+		return b.deliver(ctx, d, d.here(), say(noteRole, join(append(notes, "Please paste the text that matters.")...)))
+	}
+	if asksForUse.MatchString(q.Text) {
+		return b.deliver(ctx, d, d.here(), say(noteRole, helpText))
+	}
+	q.Scope = aud.scope
+	q.Origin = corpus.Origin{Via: "slack", User: d.Author, Channel: d.Channel, Thread: cmp.Or(d.Thread, d.TS), Message: d.ID, Private: aud.private}
+	a, err := b.app.Ask(ctx, q)
+	if err != nil {
+		return err
+	}
+	return b.show(ctx, d, aud, present("", a, append(notes, aud.note), d.click(d.ID), aud.humans != ""))
+}
+
+// show delivers what was made for an audience, unless that has changed meanwhile.
+func (b *Bot) show(ctx context.Context, d delivery, aud audience, r reply) error {
+	now, err := b.audience(ctx, d.job)
+	if err == nil && !reflect.DeepEqual(now, aud) {
+		err = fmt.Errorf("%w: the audience changed", errUndelivered)
+	}
+	if err != nil {
+		return err
+	}
+	return b.deliver(ctx, d, aud.place, r)
+}

@@ -1,0 +1,106 @@
+package bot
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"pinpoint/internal/corpus"
+	"pinpoint/internal/store"
+)
+
+// An audience says where the answer to a job goes, and what it may draw on.
+type audience struct {
+	refused bool
+	scope   corpus.Scope
+	place   place
+	private bool   // the question was not asked in a public channel
+	note    string // why the answer is not where the question was
+	humans  string
+}
+
+// audience goes by all who would read an answer, and not by the asker alone.
+func (b *Bot) audience(ctx context.Context, j job) (a audience, err error) {
+	rules, err := b.store.Channel(ctx, j.Channel)
+	if err != nil {
+		return a, err
+	}
+	room, failure := room{private: true}, error(nil)
+	if !j.DM {
+		if room, failure = b.room(ctx, j.Channel); failure != nil {
+			room.mixed, room.private = true, true
+		}
+	}
+	a.place, a.private = j.here(), room.private
+	if !j.DM {
+		a.humans = cmp.Or(rules.Humans, b.config.Humans)
+	}
+	mixed := room.mixed || j.Shared
+	if !mixed || !rules.Guests {
+		asker, err := b.standing(ctx, j.Author)
+		if err != nil {
+			return a, err
+		}
+		if asker != employee && !rules.Guests {
+			return audience{refused: true}, nil
+		}
+		mixed = mixed || asker != employee
+	}
+	if mixed && !rules.Guests {
+		dm, err := b.directTo(ctx, j.Author)
+		if err != nil {
+			return a, err
+		}
+		if dm.channel == j.Channel {
+			a.humans = ""
+		} else {
+			b.warn("cannot tell who is in a channel", failure)
+			a.place, a.note = dm, redirectText+"<#"+j.Channel+">."
+		}
+	}
+	a.scope, err = b.scope(ctx, rules, mixed && rules.Guests)
+	return a, err
+}
+
+func (b *Bot) scope(ctx context.Context, rules store.Channel, onlyPublic bool) (corpus.Scope, error) {
+	if !onlyPublic && len(rules.Sources) == 0 {
+		return corpus.Everything, nil
+	}
+	if !onlyPublic {
+		return corpus.Scope{Sources: append(rules.Sources, corpus.CuratedPublic, corpus.Curated)}, nil
+	}
+	sources, err := b.store.Sources(ctx)
+	scope := corpus.Scope{Sources: []string{corpus.CuratedPublic}}
+	for _, s := range sources {
+		if s.Public && (len(rules.Sources) == 0 || slices.Contains(rules.Sources, s.Name)) {
+			scope.Sources = append(scope.Sources, s.Name)
+		}
+	}
+	return scope, err
+}
+
+// SetChannel checks and stores a channel's rules, which hold from its next question on.
+func SetChannel(ctx context.Context, s *store.Store, c store.Channel, added []string) error {
+	if !channelID.MatchString(c.ID) {
+		return fmt.Errorf("%q: %w", c.ID, errChannelID)
+	}
+	if c.Humans != "" && !groupID.MatchString(c.Humans) {
+		return fmt.Errorf("%q: %w", c.Humans, errGroupID)
+	}
+	sources, err := s.Sources(ctx)
+	if err != nil {
+		return err
+	}
+	var names []string
+	for _, source := range sources {
+		names = append(names, source.Name)
+	}
+	for _, name := range added {
+		if !slices.Contains(names, name) {
+			return fmt.Errorf("there is no source %q; choose from those of `bot sources`: %s", name, cmp.Or(strings.Join(names, ", "), "none yet"))
+		}
+	}
+	return s.SetChannel(ctx, c)
+}

@@ -1,0 +1,41 @@
+package bot
+
+import (
+	"context"
+	"time"
+
+	"github.com/slack-go/slack"
+)
+
+// The sign of work is a reaction. Unlike a placeholder it leaves no message
+// behind after a crash, and the answer still notifies the asker. It is never
+// worth a wait, so its failures are ignored.
+const sign = "eyes"
+
+func (b *Bot) showWork(j job) {
+	shown, key := make(chan struct{}), j.Channel+j.TS
+	if _, begun := b.signs.LoadOrStore(key, shown); begun {
+		return
+	}
+	go func() {
+		b.react(j, "reactions.add", b.api.AddReactionContext)
+		b.signs.Delete(key)
+		close(shown)
+	}()
+}
+
+func (b *Bot) hideWork(j job) {
+	if !j.Called || j.courtesy() {
+		return
+	}
+	if shown, ok := b.signs.Load(j.Channel + j.TS); ok {
+		<-shown.(chan struct{})
+	}
+	b.react(j, "reactions.remove", b.api.RemoveReactionContext)
+}
+
+func (b *Bot) react(j job, method string, f func(context.Context, string, slack.ItemRef) error) {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	_ = b.api.call(ctx, method, func(ctx context.Context) error { return f(ctx, sign, slack.NewRefToMessage(j.Channel, j.TS)) })
+}
