@@ -31,7 +31,7 @@ func (b *Bot) answer(ctx context.Context, d delivery) error {
 	}
 	err := b.tryAnswer(ctx, d)
 	if errors.Is(err, app.ErrQuestion) {
-		return b.deliver(ctx, d, d.here(), say(noteRole, "I cannot answer that: "+mrkdwn.Escape(err.Error())))
+		return b.deliver(ctx, d, d.here(), say(noteRole, "I "+mrkdwn.Escape(err.Error())+"."))
 	}
 	// Silence is the worst answer, but posting would not mend a failure to post.
 	if err != nil && !errors.Is(err, errUndelivered) && ctx.Err() == nil && d.Called &&

@@ -15,6 +15,9 @@ import (
 // memory is how long a message is known as answered. Older edits are ignored, lest they be answered anew.
 const memory = 90 * 24 * time.Hour
 
+// lastVersion sorts after any ts, in any database's collation.
+const lastVersion = "99999999999"
+
 // The kinds of task.
 const (
 	askTask     = "ask"
@@ -124,7 +127,7 @@ func (b *Bot) jobFor(e event) (j job, ok bool) {
 	case e.Subtype == "message_deleted", e.Message.Subtype == "tombstone":
 		ts := cmp.Or(e.DeletedTS, e.Message.TS)
 		// Kept even if the question is unknown, since a retry may yet bring it.
-		j.Job, j.Kind = store.Job{Channel: e.Channel, ID: ts, Thread: ts, Version: "~"}, eraseTask
+		j.Job, j.Kind = store.Job{Channel: e.Channel, ID: ts, Thread: ts, Version: lastVersion}, eraseTask
 		return j, ts != ""
 	case e.Subtype == "message_changed":
 		if m = e.Message; e.Previous != nil && e.Previous.Text == m.Text {

@@ -48,6 +48,8 @@ func root() *cobra.Command {
 		askCommand(s),
 		searchCommand(s),
 		serveCommand(s),
+		manifestCommand(),
+		channelsCommand(s),
 		evalCommand(s),
 		missesCommand(s),
 		answersCommand(s),

@@ -40,6 +40,9 @@ func serve(ctx context.Context, s *settings, a *app.App, docs string) error {
 		return err
 	}
 	mux := http.NewServeMux()
+	if _, err := startSlack(ctx, parts, mux, a, s.slack); err != nil {
+		return err
+	}
 	mux.Handle("/v1/", web.Guard(s.adminToken, api.New(a)))
 	mux.Handle("/", web.Guard(s.adminToken, web.New(a)))
 

@@ -13,6 +13,7 @@ import (
 
 	"github.com/joho/godotenv"
 
+	"pinpoint/bot"
 	"pinpoint/internal/model"
 	"pinpoint/internal/text"
 	"pinpoint/retrieval"
@@ -30,6 +31,7 @@ type settings struct {
 	syncEvery          time.Duration
 	retention          time.Duration
 	weights            retrieval.Weights
+	slack              bot.Config
 }
 
 func (s *settings) load() error {
@@ -53,6 +55,7 @@ func (s *settings) load() error {
 		Identifier: e.number("BOT_WEIGHT_IDENTIFIER", retrieval.DefaultWeights.Identifier),
 		Natural:    e.number("BOT_WEIGHT_NATURAL", retrieval.DefaultWeights.Natural),
 	}
+	s.slack = e.slack()
 	return e.err
 }
 
