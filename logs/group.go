@@ -12,7 +12,7 @@ const (
 	// groupAmong is how many of the newest open gaps a new one is compared with.
 	groupAmong = 5000
 	// alike is where two questions mean the same, on a scale from unrelated (0) to equal (1).
-	alike = 0.6
+	alike = 0.67
 )
 
 // Group merges up to limit new gaps in words into open gaps of the same meaning.

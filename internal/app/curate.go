@@ -85,7 +85,7 @@ func (a *App) recurate(ctx context.Context, id int64, c *corpus.Curation) error 
 		if err != nil {
 			return err
 		}
-		if c.Basis, _, err = a.basis(ctx, catalog, *c); err != nil {
+		if c.Basis, err = a.basis(ctx, catalog, *c); err != nil {
 			return err
 		}
 	}
@@ -110,32 +110,37 @@ func (a *App) recurate(ctx context.Context, id int64, c *corpus.Curation) error 
 func gapKey(c corpus.Curation) string { return logs.About(c.Subject, c.Identifier, "").Key }
 
 // basis sums up what the docs say on an answer's subject: its definitions, or for a
-// question the passage that would be quoted. It is unsure when a model has failed.
-func (a *App) basis(ctx context.Context, catalog retrieval.Catalog, c corpus.Curation) (sum string, sure bool, err error) {
+// question the passage that would be quoted. That is another when a
+// model has failed, so the sum then ends in degraded.
+func (a *App) basis(ctx context.Context, catalog retrieval.Catalog, c corpus.Curation) (string, error) {
 	var bodies []string
+	var suffix string
 	if docs := catalog.Docs(); c.Identifier {
 		_, chunks := catalog.Definitions(ident.Key(c.Subject), docs)
 		passages, err := a.Store.Passages(ctx, chunks)
 		if err != nil {
-			return "", false, err
+			return "", err
 		}
 		for _, p := range passages {
 			bodies = append(bodies, oneLine(p.Body()))
 		}
-		sure = true
 	} else {
 		answer, err := a.quote(ctx, corpus.Question{Text: c.Subject, Scope: docs}, "")
 		if err != nil {
-			return "", false, err
+			return "", err
 		}
 		for _, p := range answer.Citations[:min(len(answer.Citations), 1)] {
 			bodies = append(bodies, oneLine(p.Body()))
 		}
-		sure = len(answer.Faults) == 0
+		if len(answer.Faults) > 0 {
+			suffix = degraded
+		}
 	}
 	slices.Sort(bodies)
-	return hash(slices.Compact(bodies)), sure, nil
+	return hash(slices.Compact(bodies)) + suffix, nil
 }
+
+const degraded = "?"
 
 func hash(v any) string { return fmt.Sprintf("%.12x", sha256.Sum256(fmt.Append(nil, v))) }
 

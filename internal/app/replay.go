@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"pinpoint/answer"
@@ -133,13 +134,16 @@ func (a *App) today(ctx context.Context, scope corpus.Scope) corpus.Scope {
 
 // checkCuration makes an answer stale when the docs differ from its basis, and fresh if they return to it.
 func (a *App) checkCuration(ctx context.Context, catalog retrieval.Catalog, old corpus.Curation) error {
-	basis, sure, err := a.basis(ctx, catalog, old)
+	basis, err := a.basis(ctx, catalog, old)
 	if err != nil {
 		return err
 	}
 	c := old
-	if c.Checked = a.Log.Now(); sure {
+	c.Checked = a.Log.Now()
+	if was, is := strings.HasSuffix(c.Basis, degraded), strings.HasSuffix(basis, degraded); was == is {
 		c.Stale = basis != c.Basis
+	} else if was && !c.Stale {
+		c.Basis = basis
 	}
 	if err := a.Log.Keep(ctx, old, &c); err != nil || c.Stale == old.Stale {
 		return err

@@ -48,7 +48,10 @@ func (d *desk) write(path, text string) {
 		d.ok(os.WriteFile(filepath.Join(d.dir, path), []byte(text), 0o600))
 	}
 	apptest.Ingest(d.t, d.App, d.dir)
-	d.ok(d.Replay(d.t.Context()))
+	for state := (struct{ Done bool }{}); !state.Done; { // a slow machine needs several turns
+		d.ok(d.Replay(d.t.Context()))
+		d.ok(d.Log.Mark(d.t.Context(), "replay", &state))
+	}
 }
 
 func (d *desk) ask(text string, scope corpus.Scope) corpus.Answer {

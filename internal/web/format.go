@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"html/template"
 	"net/url"
+	"regexp"
 	"strings"
 	"time"
 
@@ -14,7 +15,7 @@ import (
 func functions() template.FuncMap {
 	return template.FuncMap{
 		"explain": logs.Explain, "diagnoses": logs.Diagnoses, "assumed": logs.Assumed, "standalone": logs.Standalone,
-		"ago": ago, "count": count, "link": link, "thread": thread,
+		"ago": ago, "styled": styled, "count": count, "link": link, "thread": thread,
 		"words": func(v any) string { return strings.ReplaceAll(fmt.Sprint(v), "_", " ") },
 		"inc":   func(n int) int { return n + 1 },
 	}
@@ -39,6 +40,17 @@ func count(n int, one, many string) string {
 		return "1 " + one
 	}
 	return fmt.Sprint(n, " ", many)
+}
+
+// styled shows the code and bold text of Markdown. Links, images and HTML stay text.
+func styled(markdown string) template.HTML {
+	marks := regexp.MustCompile("(?s)```[^\n`]*\n(.*?)```|`([^`\n]+)`|\\*\\*([^*\n]+)\\*\\*")
+	return template.HTML(marks.ReplaceAllStringFunc(template.HTMLEscapeString(markdown), func(span string) string {
+		if span[0] == '*' {
+			return marks.ReplaceAllString(span, "<b>$3</b>")
+		}
+		return marks.ReplaceAllString(span, "<code>$1$2</code>")
+	}))
 }
 
 // link returns an address if it is one of the web, since sources and documents can name any other.

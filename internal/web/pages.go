@@ -47,7 +47,10 @@ func list[T any](s *site, r *http.Request, size int, load func(store.Filter) ([]
 
 func (s *site) queue(r *http.Request) (any, error) {
 	ctx, log := r.Context(), s.app.Log
-	gaps, err1 := list(s, r, 50, func(f store.Filter) ([]corpus.Gap, error) { return log.Gaps(ctx, f) })
+	gaps, err1 := list(s, r, 50, func(f store.Filter) ([]logs.Group, error) {
+		q, err := log.Queue(ctx, f, false)
+		return q.Groups, err
+	})
 	counts, err2 := log.Counts(ctx)
 	weeks, err3 := log.Weeks(ctx, log.Now(), 12)
 	sources, err4 := s.app.Store.Sources(ctx)

@@ -45,6 +45,7 @@ func TestEveryFormGivesTheSameQuestions(t *testing.T) {
 		"lines.txt":   "why, oh why, PGX-4012?\r\n\r\nis pool.info < 5?\r\n",
 		"headed.txt":  "Questions\nwhy, oh why, PGX-4012?\nis pool.info < 5?",
 		"one.csv":     "\ufeffQuestion\nwhy, oh why, PGX-4012?\n\"is pool.info < 5?\"\n",
+		"fenced.csv":  "```csv\nquestion\nwhy, oh why, PGX-4012?\nis pool.info < 5?\n```\n",
 		"bare.csv":    "\"why, oh why, PGX-4012?\"\nis pool.info < 5?\n",
 		"titled.csv":  "Tickets of May\n\nID;QUESTION;Who\n1;why, oh why, PGX-4012?;ann\n;;\n2;is pool.info < 5?;bob\n",
 		"tabbed.txt":  "id\ttext\n1\twhy, oh why, PGX-4012?\n2\tis pool.info < 5?\n",

@@ -60,6 +60,9 @@ func read(path, column string) ([]string, error) {
 		return nil, err
 	}
 	s := strings.TrimSpace(text.Decode(data))
+	if first, rest, _ := strings.Cut(s, "\n"); strings.HasPrefix(first, "```") && strings.Count(rest, "```") == 1 {
+		s = strings.TrimSpace(strings.TrimSuffix(rest, "```")) // copied from a chat
+	}
 	first, _, _ := strings.Cut(s, "\n")
 	switch {
 	case strings.ContainsRune(s, 0):
@@ -125,8 +128,10 @@ func unclear(names []string) error {
 func readTable(s, column string, expected bool) (questions []string, err error) {
 	lines := strings.Split(s, "\n")
 	for i, line := range lines[:min(len(lines), 10)] {
-		// Under a lone heading, commas are part of the questions.
-		if name := strings.Trim(line, `" `); !strings.ContainsAny(name, ",;|\t") && pick([]string{name}, column) != nil {
+		if strings.ContainsAny(line, "?,;|\t") {
+			break
+		}
+		if pick([]string{line}, column) != nil { // under a lone heading, commas are part of the questions
 			if !expected {
 				return lines[i+1:], nil
 			}

@@ -2,7 +2,7 @@
 addEventListener("keydown", (event) => {
   const { key, target } = event;
   if (target.matches("input, textarea, select")) {
-    const sends = key === "Enter" && !event.isComposing && (event.ctrlKey || event.metaKey || (target.id === "question" && !event.shiftKey));
+    const sends = key === "Enter" && !event.isComposing && (event.ctrlKey || event.metaKey || (target.matches(".ask textarea") && !event.shiftKey));
     if (key === "Escape") target.blur();
     if (sends) {
       event.preventDefault();
