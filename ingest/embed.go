@@ -70,10 +70,9 @@ func (s *Syncer) embed(ctx context.Context, e model.Embedder, m *meter, total *i
 			err = sleep(ctx, 250*time.Millisecond)
 		} else {
 			err = s.embedAll(ctx, e, func(n int) {
-				left, _ := s.Store.CountUnembedded(ctx) // more text may have come meanwhile
 				m.update(func(p *Progress) {
 					*total += n
-					p.Embedded, p.Pending = *total, left
+					p.Embedded, p.Pending = *total, max(p.Pending-n, 0)
 				})
 			})
 			unlock()

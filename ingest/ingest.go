@@ -128,7 +128,7 @@ func (s *Syncer) Sync(ctx context.Context, sources []corpus.Source, progress fun
 			return err
 		}
 		defer unlock()
-		r, err := s.text(ctx, name, embedder, m, vectors.wake)
+		r, err := s.text(ctx, name, &run{meter: m, stored: vectors.wake}, embedder)
 		report.Sources = append(report.Sources, r)
 		return err
 	}
@@ -139,7 +139,8 @@ func (s *Syncer) Sync(ctx context.Context, sources []corpus.Source, progress fun
 			break
 		}
 	}
-	m.update(func(p *Progress) { p.Source = "" })
+	pending, _ := s.Store.CountUnembedded(ctx) // a failure shows again below
+	m.update(func(p *Progress) { p.Source, p.Pending = "", pending })
 	_ = vectors.finish()
 	if err == nil && report.Changed() {
 		err = s.Store.Prune(ctx)

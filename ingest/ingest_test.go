@@ -253,3 +253,12 @@ func TestSourceNames(t *testing.T) {
 		t.Error("a missing folder was added")
 	}
 }
+
+func BenchmarkSyncWithNothingChanged(b *testing.B) {
+	r := rigOn(b, storetest.SQLite(b), numbered(1200))
+	src := r.add(r.dir, nil)
+	r.sync(src)
+	for b.Loop() {
+		r.expect(src, "")
+	}
+}

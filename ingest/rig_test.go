@@ -28,7 +28,7 @@ type embedServer struct {
 	fault func(inputs []string) (status int)
 }
 
-func newEmbedServer(t *testing.T) *embedServer {
+func newEmbedServer(t testing.TB) *embedServer {
 	s := &embedServer{texts: map[string]int{}}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var req struct{ Input []string }
@@ -64,7 +64,7 @@ func (s *embedServer) fail(fault func([]string) int) {
 
 // A rig is a store, a folder and an embedding server.
 type rig struct {
-	*testing.T
+	testing.TB
 	*Syncer
 	dir    string
 	server *embedServer
@@ -73,8 +73,8 @@ type rig struct {
 
 func newRig(t *testing.T, files map[string]string) *rig { return rigOn(t, storetest.SQLite(t), files) }
 
-func rigOn(t *testing.T, s *store.Store, files map[string]string) *rig {
-	r := &rig{T: t, Syncer: &Syncer{Store: s}, dir: filepath.Join(t.TempDir(), "docs"), server: newEmbedServer(t), env: map[string]string{}}
+func rigOn(t testing.TB, s *store.Store, files map[string]string) *rig {
+	r := &rig{TB: t, Syncer: &Syncer{Store: s}, dir: filepath.Join(t.TempDir(), "docs"), server: newEmbedServer(t), env: map[string]string{}}
 	r.restart("first")
 	r.write(files)
 	return r

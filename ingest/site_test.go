@@ -97,7 +97,12 @@ func TestTheCrawlReportsWhatBecameOfEachURL(t *testing.T) {
 	if len(other.auth) > 0 || len(s.auth) != 1 || !s.auth["Bearer hunter2"] {
 		t.Errorf("the site saw %v, the other host %v", s.auth, other.auth)
 	}
-	r.expect(r.add(s.URL+"/map.xml", nil), "+blog/index.html +docs/orphan.html")
+
+	s.set("/sitemaps/all.xml", s.pages["/map.xml"])
+	src = r.add(s.URL+"/sitemaps/all.xml", nil)
+	r.expect(src, "+blog/index.html +docs/orphan.html")
+	s.set("*", "<p>Back soon.</p>")
+	r.expect(src, "!")
 }
 
 func TestUnchangedPagesAreNotSentAgainYetTheirLinksAreFollowed(t *testing.T) {

@@ -82,6 +82,9 @@ func (r *run) sweep(ctx context.Context, walkErr error) error {
 	if walkErr != nil || empty || len(gone)+len(r.blank) == 0 {
 		return nil
 	}
+	if r.held = r.hold; r.held {
+		return nil
+	}
 	slices.Sort(lost)
 	report.Removed = lost
 	return errors.Join(r.Store.Put(ctx, r.blank...), r.Store.Remove(ctx, r.source.Name, gone...))

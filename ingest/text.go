@@ -25,8 +25,8 @@ import (
 const parseBudget = 16 << 20
 
 // text syncs the text of a source, whose lock is held, and records how that went.
-func (s *Syncer) text(ctx context.Context, name string, e model.Embedder, m *meter, stored func()) (_ SourceReport, err error) {
-	r := &run{Syncer: s, report: SourceReport{Source: name}, meter: m, seen: map[string]bool{}, failed: map[string]string{}}
+func (s *Syncer) text(ctx context.Context, name string, r *run, e model.Embedder) (_ SourceReport, err error) {
+	r.Syncer, r.report.Source, r.seen, r.failed = s, name, map[string]bool{}, map[string]string{}
 	// It may have been changed or removed while we waited for the lock.
 	if r.source, err = s.Source(ctx, name); errors.Is(err, ErrNoSource) || reserved(name) {
 		return r.report, nil
@@ -38,7 +38,7 @@ func (s *Syncer) text(ctx context.Context, name string, e model.Embedder, m *met
 	}
 	r.recipe = newRecipe(r.source.Language, e)
 	keywords := follow(2, func() error { return s.Stored(ctx) })
-	err = r.sync(ctx, func() { keywords.wake(); stored() })
+	err = r.sync(ctx, func() { keywords.wake(); r.stored() })
 	if err := cmp.Or(err, keywords.finish()); err != nil {
 		return r.report, fmt.Errorf("sync %s: %w", name, err)
 	}
@@ -60,6 +60,9 @@ type run struct {
 	recipe recipe
 	old    map[string]corpus.Page
 	meter  *meter
+	stored func() // is told of each stored batch
+	hold   bool   // removals are put off, because the folder may be half written
+	held   bool   // some were
 
 	// Only the goroutine that stores pages uses these until it has ended.
 	report SourceReport

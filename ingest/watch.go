@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,9 +12,15 @@ import (
 	"pinpoint/internal/corpus"
 )
 
-// poll is how often a folder is looked at. Unlike the system's notifications,
-// looking works on network and container mounts, and misses nothing.
-const poll = time.Second
+const (
+	// poll is how often a folder is looked at. Unlike the system's notifications,
+	// looking works on network and container mounts, and misses nothing.
+	poll = time.Second
+	// A docs build empties its folder and fills it again. So removals wait until
+	// the folder is at rest, for maxHold at most, and unused vectors stay a while.
+	maxHold    = time.Minute
+	pruneAfter = 10 * time.Minute
+)
 
 // A watcher keeps the store fresh.
 type watcher struct {
@@ -58,7 +65,13 @@ func (s *Syncer) Watch(ctx context.Context, every time.Duration, done func(Repor
 // vectors embeds whenever the store has changed.
 func (w *watcher) vectors(ctx context.Context) {
 	revision := int64(-1)
+	var prune <-chan time.Time
 	for pause := time.Duration(0); sleep(ctx, pause) == nil; {
+		select {
+		case <-prune:
+			w.done(Report{}, w.Store.Prune(ctx))
+		default:
+		}
 		head, err := w.Store.Head(ctx)
 		if pause = poll; err != nil || head.Revision == revision {
 			continue
@@ -70,11 +83,10 @@ func (w *watcher) vectors(ctx context.Context) {
 		}
 		if err != nil {
 			r.EmbedError, pause = err.Error(), retryAfter
-			w.done(r, nil)
-			continue
+		} else {
+			revision, prune = head.Revision, time.After(pruneAfter)
 		}
-		revision = head.Revision
-		w.done(r, w.Store.Prune(ctx))
+		w.done(r, nil)
 	}
 }
 
@@ -82,6 +94,7 @@ func (w *watcher) vectors(ctx context.Context) {
 type sight struct {
 	state  string // of its files and settings
 	failed bool
+	held   time.Time // since when removals have been put off
 }
 
 // source follows one source until it is removed.
@@ -99,7 +112,7 @@ func (w *watcher) source(ctx context.Context, name string) {
 		state := w.state(ctx, src)
 		if !source.Remote(src.Location) {
 			pause = max(poll, 5*time.Since(start)) // a huge folder must not take a whole core
-			if state == last.state && !w.due(src, last) {
+			if state == last.state && last.held.IsZero() && !w.due(src, last) {
 				continue
 			}
 		}
@@ -159,8 +172,13 @@ func (w *watcher) refresh(ctx context.Context, src corpus.Source, state string, 
 	if source.IsGit(src.Location) && state != "" && *last == (sight{state: state}) && src.Error == "" {
 		return r, w.record(ctx, src.Name, "")
 	}
-	if r, err = w.text(ctx, src.Name, e, &meter{}, func() {}); err == nil {
-		*last = sight{state, r.Error != ""}
+	since := cmp.Or(last.held, time.Now())
+	run := &run{meter: &meter{}, stored: func() {}, hold: slots == w.local && state != last.state && time.Since(since) < maxHold}
+	if r, err = w.text(ctx, src.Name, run, e); err != nil {
+		return r, err
 	}
-	return r, err
+	if *last = (sight{state: state, failed: r.Error != ""}); run.held {
+		last.held = since
+	}
+	return r, nil
 }

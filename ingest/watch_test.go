@@ -55,6 +55,8 @@ func TestReplicasKeepTextFreshWhileEmbeddingIsStuck(t *testing.T) {
 		r.await("Before.")
 		r.write(map[string]string{"a.md": "After."})
 		r.await("After.")
+		r.must(os.Rename(r.path("b.md"), r.path("c.md")))
+		r.eventually("the removal", func() bool { return r.pages(src)["b.md"].Path == "" })
 		release()
 		r.eventually("all vectors", func() bool {
 			n, err := s.CountUnembedded(t.Context())
@@ -65,7 +67,7 @@ func TestReplicasKeepTextFreshWhileEmbeddingIsStuck(t *testing.T) {
 			src, _ := r.Source(t.Context(), src.Name)
 			return src.Error != ""
 		})
-		r.holds(src, "a.md b.md")
+		r.holds(src, "a.md c.md")
 	})
 }
 
@@ -78,4 +80,23 @@ func TestSitesAreSyncedOnASchedule(t *testing.T) {
 	r.await("Before.")
 	s.set("/", "<p>After.")
 	r.await("After.")
+}
+
+func TestAFolderThatIsBeingRebuiltLosesNothing(t *testing.T) {
+	files := numbered(3)
+	r := newRig(t, files)
+	src := r.add(r.dir, nil)
+	r.sync(src)
+	r.must(os.RemoveAll(r.dir))
+	w := &watcher{Syncer: r.Syncer, local: make(chan struct{}, 1)}
+	var last sight
+	for name, text := range files {
+		r.write(map[string]string{name: text})
+		src, err := r.Source(t.Context(), src.Name)
+		r.must(err)
+		report, err := w.refresh(t.Context(), src, w.state(t.Context(), src), &last)
+		if r.must(err); report.Source == "" || report.Edits() > 0 {
+			t.Errorf("after %s: %+v", name, report)
+		}
+	}
 }

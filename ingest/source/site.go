@@ -98,6 +98,9 @@ func scopeOf(start string) string {
 	if ext := strings.ToLower(path.Ext(start)); len(ext) > 2 && strings.Trim(ext[1:], "abcdefghijklmnopqrstuvwxyz") == "" {
 		start = path.Dir(start)
 	}
+	if strings.HasPrefix(path.Base(start), "sitemap") { // a folder of sitemaps holds no pages
+		start = path.Dir(start)
+	}
 	return strings.TrimSuffix(start, "/") + "/"
 }
 
@@ -170,8 +173,10 @@ func (c *crawl) begin(ctx context.Context) error {
 	switch {
 	case p.leaves != "":
 		return fmt.Errorf("%s redirects to %s; ingest that address if the docs are there, or else %s", c.start, p.leaves, c.tokenRemedy())
-	case p.Err != nil:
+	case p.down:
 		return c.errSite(p.Err)
+	case p.Err != nil:
+		return fmt.Errorf("cannot read %s (%w); %s", c.start, p.Err, c.tokenRemedy())
 	case c.sameEverywhere(ctx, p):
 		return fmt.Errorf("%s shows one page at every address, as for a login or maintenance; try later, and %s", c.start, c.tokenRemedy())
 	}
@@ -181,7 +186,7 @@ func (c *crawl) begin(ctx context.Context) error {
 }
 
 func (c *crawl) errSite(err error) error {
-	return fmt.Errorf("cannot read %s (%w); check that the site is up, and %s", c.start, err, c.tokenRemedy())
+	return fmt.Errorf("cannot read %s (%w); check the URL, and that the site is up", c.start, err)
 }
 
 // sameEverywhere reports whether a changed start page has also taken the place of the other pages.

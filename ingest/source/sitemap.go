@@ -5,6 +5,7 @@ import (
 	"compress/gzip"
 	"context"
 	"encoding/xml"
+	"errors"
 	"net/http"
 	"net/url"
 	"strings"
@@ -79,6 +80,9 @@ func (c *crawl) readSitemap(ctx context.Context, u *url.URL, depth int) error {
 	decoder.CharsetReader = charset.NewReaderLabel
 	if err := decoder.Decode(&sitemap); err != nil {
 		return err
+	}
+	if len(sitemap.Pages)+len(sitemap.Sitemaps) == 0 && depth == 0 {
+		return errors.New("it lists no pages") // a login or maintenance page may pass for XML
 	}
 	for _, loc := range sitemap.Pages {
 		if page, err := u.Parse(strings.TrimSpace(loc)); err == nil {
