@@ -39,6 +39,10 @@ func parseAsciiDoc(s string) (corpus.Document, error) {
 		"lt": "<", "gt": ">", "amp": "&", "asterisk": "*", "startsb": "[", "endsb": "]", "idprefix": "_", "idseparator": "_"}}
 	title, s := frontMatter(s)
 	blocks := p.blocks(splitLines(s), 0)
+	if len(blocks) > 0 && blocks[0].Text == p.title { // its attributes are set below it
+		p.title = p.substitute(p.title)
+		blocks[0].Text = p.title
+	}
 	return corpus.Document{Title: cmp.Or(p.title, title), Blocks: blocks}, nil
 }
 
@@ -228,7 +232,7 @@ func adocMarkup(s string, depth int) string {
 			}
 			return "`" + text + "`"
 		case m[4] != "":
-			return cmp.Or(m[5], m[4])
+			return cmp.Or(adocMarkup(m[5], depth+1), m[4])
 		case m[6] == "anchor:" || m[6] == "indexterm:" || m[6] == "image:":
 			return ""
 		case m[6] == "footnote:":

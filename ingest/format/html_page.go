@@ -165,7 +165,8 @@ func control(n *html.Node) bool {
 	case atom.Button: // unless it opens an accordion, and so is its title
 		return attr(n, "aria-controls") == "" && !oneOf(n.Parent.Data, "h1 h2 h3 h4 h5 h6 dt summary")
 	}
-	return len(n.Attr) > 0 && (oneOf(attr(n, "role"), "navigation search contentinfo menu menubar toolbar") ||
+	return len(n.Attr) > 0 && (n.Parent.DataAtom == atom.Dt && hasClass(n, "category category-def") || // "Function:" before a name
+		oneOf(attr(n, "role"), "navigation search contentinfo menu menubar toolbar") ||
 		hasClass(n, "headerlink hash-link sr-only visually-hidden screen-reader-text skip-link linenos lineno material-icons mw-editsection"))
 }
 
@@ -208,6 +209,6 @@ func (p pruner) navigation(n *html.Node, t tally) bool {
 	if strings.Contains(names, "table") && !strings.Contains(names, "of") && !strings.Contains(names, "index") {
 		return false // "table-contents" and "table-header" are parts of a table
 	}
-	linky := t.links > 0 && t.linked*10 >= t.text*8 || t.links >= 3 && t.linked*5 >= t.text*2
+	linky := t.links > 0 && t.linked*10 >= t.text*8 || (t.links >= 3 || t.fragments >= 2) && t.linked*5 >= t.text*2
 	return certain && t.text-t.linked < 600 || (certain || suspect) && (linky || t.cut && t.text < 30)
 }

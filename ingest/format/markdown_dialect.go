@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"strings"
-
-	"golang.org/x/net/html"
 )
 
 // cellBar stands for a "|" inside a table cell until the table is parsed.
@@ -78,7 +76,7 @@ func commonMark(s string, tags *tags) (string, error) {
 				set(callout(d[1], d[2]))
 				directives = append(directives, struct{ fence, end string }{m[1], ""})
 			case d != nil && oneOf(d[1][strings.LastIndex(d[1], ":")+1:], objects):
-				set("<details><summary>" + html.EscapeString(d[2]) + "</summary>")
+				set(tags.term(d[2]))
 				directives = append(directives, struct{ fence, end string }{m[1], "</details>"})
 			default:
 				fence = m[1]

@@ -119,7 +119,13 @@ func (t *tags) expand(m []string) string {
 	if value != "" {
 		value = "<p>Default: " + html.EscapeString(value) + "</p>"
 	}
-	return "<details><summary>" + html.EscapeString(name) + "</summary>" + value
+	return t.term(name) + value
+}
+
+// term opens a term, which "</details>" closes.
+func (t *tags) term(name string) string {
+	t.closed["details"], t.closed["summary"] = true, true
+	return "<details><summary>" + html.EscapeString(name) + "</summary>"
 }
 
 // componentLine expands a line that is one component tag, or returns nil.

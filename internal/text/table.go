@@ -80,8 +80,7 @@ func agreement(rows [][]string) int {
 	return best
 }
 
-// NewTable finds the header among raw rows, which it modifies: it is the first
-// row that fills more than half as many cells as the fullest of the first rows.
+// NewTable finds the header among raw rows, which it modifies.
 func NewTable(rows [][]string) Table {
 	var kept [][]string
 	for _, r := range rows {
@@ -99,11 +98,12 @@ func NewTable(rows [][]string) Table {
 	if len(kept) == 0 {
 		return t
 	}
-	widest := 0
+	var widths []int
 	for _, r := range kept[:min(len(kept), sampleRows)] {
-		widest = max(widest, len(filled(r)))
+		widths = append(widths, len(filled(r)))
 	}
-	for len(filled(kept[0]))*2 <= widest {
+	slices.Sort(widths)
+	for usual := widths[max(len(widths)-2, len(widths)/2)]; title(kept, usual); {
 		t.Above = append(t.Above, strings.Join(filled(kept[0]), " "))
 		kept = kept[1:]
 	}
@@ -116,6 +116,15 @@ func NewTable(rows [][]string) Table {
 	}
 	t.Header, t.Rows = kept[0], kept[1:]
 	return t
+}
+
+// title reports whether the first row stands above the header of a table whose
+// full rows fill that many cells: it fills half at most, or is a shorter line
+// such as "Exported;2024-03-01".
+func title(rows [][]string, full int) bool {
+	first := filled(rows[0])
+	return len(first)*2 <= full || len(first) < full && len(rows) > 1 && len(filled(rows[1])) >= full &&
+		len(rows[0]) < len(rows[1]) && !strings.ContainsAny(strings.Join(rows[1], ""), "0123456789._")
 }
 
 func filled(row []string) []string {
