@@ -1,6 +1,7 @@
 package format
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -149,17 +150,26 @@ func joinAliases(blocks []corpus.Block) []corpus.Block {
 	return out
 }
 
-// replace replaces each match of re in s by what f makes of its groups.
+// replace replaces each match of re in s by what f makes of its groups. It takes
+// long text in pieces, since every unclosed mark is followed to the end of one.
 func replace(re *regexp.Regexp, s string, f func(groups []string) string) string {
+	const piece = 4096
 	var b strings.Builder
-	end, groups := 0, make([]string, re.NumSubexp()+1)
-	for _, m := range re.FindAllStringSubmatchIndex(s, -1) {
-		for i := range groups {
-			groups[i] = s[max(m[2*i], 0):max(m[2*i+1], 0)]
+	for groups := make([]string, re.NumSubexp()+1); s != ""; {
+		n, end := len(s), 0
+		if n > piece {
+			n = cmp.Or(strings.LastIndex(s[:piece], ". ")+1, piece)
 		}
-		b.WriteString(s[end:m[0]])
-		b.WriteString(f(groups))
-		end = m[1]
+		for _, m := range re.FindAllStringSubmatchIndex(s[:n], -1) {
+			for i := range groups {
+				groups[i] = s[max(m[2*i], 0):max(m[2*i+1], 0)]
+			}
+			b.WriteString(s[end:m[0]])
+			b.WriteString(f(groups))
+			end = m[1]
+		}
+		b.WriteString(s[end:n])
+		s = s[n:]
 	}
-	return b.String() + s[end:]
+	return b.String()
 }

@@ -162,8 +162,13 @@ func decode(data []byte) (string, error) {
 	if controls*100 > len(s) { // a stray one does not make a page binary
 		return "", errBinary
 	}
+	if strings.Contains(s, "\x1b[") {
+		s = colour().ReplaceAllString(s, "")
+	}
 	return visible(s), nil
 }
+
+var colour = pattern(`\x1b\[[\d;]*m`) // in text pasted from a terminal
 
 // visible removes characters that show as nothing yet would split an identifier.
 // Joiners stay, because Persian and Indic spelling needs them.

@@ -104,6 +104,7 @@ func TestFilesAsPeopleSaveThemGiveTheCleanResult(t *testing.T) {
 		}
 		for form, data := range map[string][]byte{
 			"BOM and CRLF": append([]byte("\ufeff"), crlf...),
+			"colour codes": append([]byte("\x1b[0m"), clean...),
 			"CR":           bytes.ReplaceAll(clean, []byte("\n"), []byte("\r")),
 			"UTF-16LE":     must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().Bytes(crlf)),
 			"UTF-16BE":     must(unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().Bytes(clean)),
@@ -115,7 +116,10 @@ func TestFilesAsPeopleSaveThemGiveTheCleanResult(t *testing.T) {
 }
 
 func TestUnreadableFilesAreSkippedWithAReason(t *testing.T) {
-	var laughs strings.Builder
+	var laughs, unclosed strings.Builder
+	for i := range 400 {
+		fmt.Fprintf(&unclosed, "<b id=%d>", i)
+	}
 	laughs.WriteString("openapi: 3.0.0\ninfo: {}\nx0: &x0 [ha]\n")
 	for i := range 40 {
 		fmt.Fprintf(&laughs, "x%d: &x%[1]d [*x%d, *x%[2]d]\n", i+1, i)
@@ -132,6 +136,7 @@ func TestUnreadableFilesAreSkippedWithAReason(t *testing.T) {
 		{"a.docx", "\xd0\xcf\x11\xe0\xa1\xb1", "encrypted"},
 		{"a.xlsx", "Code,Meaning", "not a .xlsx"},
 		{"a.html", strings.Repeat("<div>", 1000) + "x", "too deeply"},
+		{"a.html", "<p>" + unclosed.String() + strings.Repeat("<p>x", 10_000), "too deeply"},
 		{"a.md", strings.Repeat("> ", 1000) + "x", "too deeply"},
 		{"a.md", strings.Repeat("|a", 300) + "\n" + strings.Repeat("|-", 300), "256 columns"},
 		{"a.rst", strings.Repeat("- ", 1000) + "x", "too deeply"},

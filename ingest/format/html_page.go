@@ -19,9 +19,9 @@ var (
 
 // parseHTML reads the main content of a page.
 func parseHTML(s string) (corpus.Document, error) {
-	root, err := html.Parse(strings.NewReader(s))
+	root, err := htmlTree(s)
 	if err != nil {
-		return corpus.Document{}, errDeep // the only way that reading a string fails
+		return corpus.Document{}, err
 	}
 	var title string
 	var scripts bool

@@ -15,7 +15,6 @@ import (
 	mdtext "github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
 	"go.yaml.in/yaml/v3"
-	"golang.org/x/net/html"
 
 	"pinpoint/internal/corpus"
 )
@@ -38,9 +37,9 @@ func parseMarkdown(s string) (corpus.Document, error) {
 	if err := md.Convert([]byte(s), &page); err != nil {
 		return corpus.Document{}, fmt.Errorf("render Markdown: %w", err)
 	}
-	root, err := html.Parse(strings.NewReader("<body>" + strings.ReplaceAll(page.String(), cellBar, "|")))
+	root, err := htmlTree("<body>" + strings.ReplaceAll(page.String(), cellBar, "|"))
 	if err != nil {
-		return corpus.Document{}, errDeep
+		return corpus.Document{}, err
 	}
 	pruner{}.prune(root)
 	blocks := inside(root)

@@ -17,6 +17,7 @@ var (
 	moduleLine    = pattern(`^(import\s+(.*\sfrom\s+)?['"].*['"];?$|import\s+\{[\w\s,]*$|export\s+(const|default|function)\s)`)
 	templateLine  = pattern(`^(\{\{[<%][^{}]*[>%]\}\}|\{%[^{}]*%\}|\{:[^{}]*\}|\{/\*.*\*/\}|\[TOC\])$`)
 	containerMark = pattern(`^(?:(?:>|[-*+:]\s|\d+[.)]\s)\s*){100}`)
+	linkLine      = pattern(`^ *\[[^\]]+\]: *\S`)
 	cellCode      = pattern("\\\\\\||`[^`]*`")
 )
 
@@ -94,6 +95,8 @@ func commonMark(s string, tags *tags) (string, error) {
 			}
 		case strings.HasPrefix(l.text, "[^"): // a footnote, not a link definition
 			raw = pad + `\` + l.text
+		case first == '[' && len(out)%100 == 99 && linkLine().MatchString(l.text) && linkLine().MatchString(out[len(out)-1]):
+			raw = "\n" + raw // goldmark takes quadratic time over an unbroken run of these
 		case (first == '{' || first == '[') && templateLine().MatchString(l.text):
 			if n := len(out) - 1; n >= 0 && strings.HasPrefix(out[n], "#") && !strings.HasSuffix(out[n], "}") && headingID().MatchString(l.text) {
 				out[n] += " " + l.text

@@ -104,7 +104,7 @@ func dataTable(rows []tableRow, head int) []corpus.Block {
 		}
 		row := g.row(r.cells)
 		if i >= head || i > 3 {
-			if r.anchor != "" {
+			if r.anchor != "" && len(header) <= maxSpan {
 				out = append(out, corpus.Block{Kind: corpus.Table, Anchor: r.anchor})
 			}
 			last := &out[len(out)-1]
