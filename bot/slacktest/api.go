@@ -17,7 +17,7 @@ func refuse(code string) Object { return Object{"error": code} }
 func (s *Server) serveAPI(w http.ResponseWriter, r *http.Request) {
 	method := r.PathValue("method")
 	var body struct{ View Object }
-	if r.ParseForm() != nil || strings.Contains(r.Header.Get("Content-Type"), "json") && json.NewDecoder(r.Body).Decode(&body) != nil {
+	if r.ParseForm() != nil || method == "views.open" && json.NewDecoder(r.Body).Decode(&body) != nil {
 		http.Error(w, "bad body", http.StatusBadRequest)
 		return
 	}
