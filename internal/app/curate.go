@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"pinpoint/internal/corpus"
 	"pinpoint/internal/ident"
@@ -49,7 +50,8 @@ func oneLine(s string) string {
 func subjectOf(text string) (subject string, identifier bool) {
 	folded := ident.Fold(text)
 	tokens := slices.Collect(ident.Scan(folded))
-	if len(tokens) == 1 && (tokens[0].Kind != ident.Word || tokens[0].End == len(folded) || tokens[0].Code) {
+	// A sentence in a script without spaces is one word too.
+	if len(tokens) == 1 && (tokens[0].Kind != ident.Word || tokens[0].Text == folded && len(folded) == utf8.RuneCountInString(folded)) {
 		return tokens[0].Text, true
 	}
 	if ids := ident.Find(folded); len(ids) == 1 && len(retrieval.Gist(folded)) == 1 {

@@ -66,8 +66,9 @@ func thread(e corpus.Entry) string {
 	if e.Channel == "" || e.Message == "" {
 		return ""
 	}
-	u := url.URL{Scheme: "https", Host: "slack.com", Path: "/archives/" + e.Channel + "/p" + strings.ReplaceAll(e.Message, ".", "")}
-	if e.Thread != "" && e.Thread != e.Message {
+	ts, _, _ := strings.Cut(e.Message, "-") // a clicked suggestion has a suffix
+	u := url.URL{Scheme: "https", Host: "slack.com", Path: "/archives/" + e.Channel + "/p" + strings.ReplaceAll(ts, ".", "")}
+	if e.Thread != "" && e.Thread != ts {
 		u.RawQuery = url.Values{"thread_ts": {e.Thread}, "cid": {e.Channel}}.Encode()
 	}
 	return u.String()
