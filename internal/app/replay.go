@@ -21,7 +21,7 @@ const replayFor = 2 * time.Second
 
 // progress is how far the replay of one state of the index has come.
 type progress struct {
-	Head  store.Head
+	State string    // of the index, and of which sources guests may see
 	Since time.Time // when that state was first seen
 	Done  bool
 }
@@ -48,11 +48,12 @@ func (a *App) Replay(ctx context.Context) error {
 func (a *App) replay(ctx context.Context) error {
 	var p progress
 	head, err := a.Store.Head(ctx)
-	if err = errors.Join(err, a.Log.Mark(ctx, "replay", &p)); err != nil || p.Head == head && p.Done {
+	state := fmt.Sprint(head, a.today(ctx, corpus.Scope{}))
+	if err = errors.Join(err, a.Log.Mark(ctx, "replay", &p)); err != nil || p.State == state && p.Done {
 		return err
 	}
-	if p.Head != head {
-		p = progress{Head: head, Since: a.Log.Now()}
+	if p.State != state {
+		p = progress{State: state, Since: a.Log.Now()}
 	}
 	steps, more, err := a.steps(ctx, p.Since)
 	for start := time.Now(); len(steps) > 0 && err == nil && time.Since(start) < replayFor; steps = steps[1:] {

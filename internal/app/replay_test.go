@@ -112,6 +112,16 @@ func TestReplayClosesDefinedMissesAndQueuesVanishedDefinitions(t *testing.T) {
 	d.queue("PGX-4013 definition_vanished open")
 }
 
+func TestPublishingASourceClosesAGuestsMiss(t *testing.T) {
+	d := newDesk(t)
+	d.ask("what is PGX-4012?", corpus.Scope{Sources: []string{corpus.CuratedPublic}})
+	d.write("other.md", "# Logging\n\nLogs go to standard error.\n")
+	d.queue("PGX-4012 not_in_docs open")
+	d.ok(d.Syncer.SetPublic(t.Context(), "manual", true))
+	d.ok(d.Replay(t.Context()))
+	d.queue()
+}
+
 func TestOtherMissesAreOnlyProbablyFixed(t *testing.T) {
 	d := newDesk(t)
 	d.ask("which currencies can invoices be paid in?", corpus.Everything)
