@@ -30,8 +30,9 @@ func main() {
 func root() *cobra.Command {
 	s := new(settings)
 	cmd := &cobra.Command{
-		Use:   "bot",
-		Short: "Pinpoint answers questions about error codes, config keys and flags from your docs",
+		Use:     "bot",
+		Version: version(),
+		Short:   "Pinpoint answers questions about error codes, config keys and flags from your docs",
 		Example: `  bot ask --docs examples/docs "what does PGX-4012 mean?"
   bot ingest ./docs && bot serve`,
 		SilenceErrors:     true,
@@ -55,6 +56,12 @@ func root() *cobra.Command {
 		answersCommand(s),
 		auditCommand(s),
 		forgetCommand(s),
+		mcpCommand(s),
+		doctorCommand(s),
+		backupCommand(s),
+		restoreCommand(s),
+		modelsCommand(s),
+		versionCommand(),
 	)
 	return cmd
 }

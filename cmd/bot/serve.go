@@ -13,6 +13,8 @@ import (
 
 	"pinpoint/internal/api"
 	"pinpoint/internal/app"
+	"pinpoint/internal/mcp"
+	"pinpoint/internal/monitor"
 	"pinpoint/internal/web"
 )
 
@@ -40,13 +42,20 @@ func serve(ctx context.Context, s *settings, a *app.App, docs string) error {
 		return err
 	}
 	mux := http.NewServeMux()
-	if _, err := startSlack(ctx, parts, mux, a, s.slack); err != nil {
+	m := monitor.New(a, version())
+	if b, err := startSlack(ctx, parts, mux, a, s.slack); err != nil {
 		return err
+	} else if b != nil {
+		m.Slack = b.Connected
 	}
-	mux.Handle("/v1/", web.Guard(s.adminToken, api.New(a)))
+	mux.HandleFunc("GET /healthz", m.Alive)
+	mux.HandleFunc("GET /readyz", m.Ready)
+	mux.Handle("GET /metrics", web.Guard(s.adminToken, m.Metrics()))
+	mux.Handle("/mcp", web.Guard(s.adminToken, api.Limit(s.apiRate, mcp.Handler(a, version()))))
+	mux.Handle("/v1/", web.Guard(s.adminToken, api.Limit(s.apiRate, api.New(a))))
 	mux.Handle("/", web.Guard(s.adminToken, web.New(a)))
 
-	parts.Go(func() error { a.Index.Warm(ctx); return nil })
+	parts.Go(func() error { m.Warm(ctx); return nil })
 	parts.Go(func() error { a.Tend(ctx, s.retention); return nil })
 	parts.Go(func() error { return listen(ctx, a, s.listen, mux) })
 	return parts.Wait()

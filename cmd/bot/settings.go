@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"log/slog"
 	"net/url"
 	"os"
 	"strconv"
@@ -14,7 +15,9 @@ import (
 	"github.com/joho/godotenv"
 
 	"pinpoint/bot"
+	"pinpoint/internal/api"
 	"pinpoint/internal/model"
+	"pinpoint/internal/monitor"
 	"pinpoint/internal/text"
 	"pinpoint/retrieval"
 )
@@ -31,6 +34,8 @@ type settings struct {
 	syncEvery          time.Duration
 	retention          time.Duration
 	weights            retrieval.Weights
+	apiRate            float64
+	logger             *slog.Logger
 	slack              bot.Config
 }
 
@@ -55,6 +60,7 @@ func (s *settings) load() error {
 		Identifier: e.number("BOT_WEIGHT_IDENTIFIER", retrieval.DefaultWeights.Identifier),
 		Natural:    e.number("BOT_WEIGHT_NATURAL", retrieval.DefaultWeights.Natural),
 	}
+	s.apiRate, s.logger = e.number("BOT_API_RATE", api.DefaultRate), e.logger()
 	s.slack = e.slack()
 	return e.err
 }
@@ -111,4 +117,16 @@ func (e *env) model(kind string, llm model.LLMConfig) model.Spec {
 		spec.Key = cmp.Or(spec.Key, llm.Key)
 	}
 	return spec
+}
+
+func (e *env) logger() *slog.Logger {
+	var level slog.Level
+	if level.UnmarshalText([]byte(cmp.Or(e.text("BOT_LOG_LEVEL"), "info"))) != nil {
+		e.err = cmp.Or(e.err, fmt.Errorf("BOT_LOG_LEVEL is %q; set it to debug, info, warn or error", e.text("BOT_LOG_LEVEL")))
+	}
+	format := strings.ToLower(e.text("BOT_LOG_FORMAT"))
+	if format != "" && format != "text" && format != "json" {
+		e.err = cmp.Or(e.err, fmt.Errorf("BOT_LOG_FORMAT is %q; set it to text or json", format))
+	}
+	return monitor.Logger(os.Stderr, format == "json", level)
 }

@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"log/slog"
 	"os"
 	"path/filepath"
 	"sync"
@@ -26,7 +25,7 @@ func (s *settings) open(ctx context.Context) (*app.App, error) {
 	a := app.New(st, legs, retrieval.Models{
 		Embedder: lazy(func() (model.Embedder, error) { return model.OpenEmbedder(ctx, s.embedder) }),
 		Reranker: lazy(func() (model.Reranker, error) { return model.OpenReranker(ctx, s.reranker) }),
-	}, slog.New(slog.NewTextHandler(os.Stderr, nil)))
+	}, s.logger)
 	a.Weights, a.Syncer.Getenv = s.weights, os.Getenv
 	if s.llm.Model != "" { // a key alone must not send private docs out
 		a.Answerer.LLM, a.Answerer.Timeout = model.NewLLM(s.llm), s.llmTimeout

@@ -32,6 +32,7 @@ type App struct {
 	Weights  retrieval.Weights
 	Log      *logs.Log
 	Logger   *slog.Logger
+	Observe  func(corpus.Question, corpus.Answer, error) // if set, sees each question that is logged
 }
 
 // New returns an App that quotes; set Answerer for an LLM.
@@ -119,6 +120,9 @@ func (a *App) answer(ctx context.Context, q corpus.Question, logged bool) (reply
 }
 
 func (a *App) record(ctx context.Context, q corpus.Question, reply corpus.Answer, failure error) {
+	if a.Observe != nil {
+		a.Observe(q, reply, failure)
+	}
 	var err error
 	if failure != nil {
 		err = a.Log.Fail(ctx, q, failure)

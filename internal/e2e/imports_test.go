@@ -10,7 +10,7 @@ import (
 // A package may import its own subpackages and siblings, and those of the rows below.
 var layers = [][]string{
 	{"cmd/bot"},
-	{"bot", "internal/web", "internal/api", "internal/mcp", "internal/eval", "internal/doctor", "internal/metrics"},
+	{"bot", "internal/web", "internal/api", "internal/mcp", "internal/eval", "internal/doctor", "internal/monitor"},
 	{"internal/app"},
 	{"answer"},
 	{"retrieval"},
