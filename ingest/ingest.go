@@ -21,7 +21,7 @@ import (
 type Syncer struct {
 	Store    *store.Store
 	Embedder func() (model.Embedder, error)
-	Stored   func(context.Context) error // brings the keyword index up to the store
+	Stored   func(context.Context) error // brings the indexes up to the store
 	Getenv   func(string) string         // gives the sources' tokens
 
 	mu      sync.Mutex
@@ -143,7 +143,7 @@ func (s *Syncer) Sync(ctx context.Context, sources []corpus.Source, progress fun
 	m.update(func(p *Progress) { p.Source, p.Pending = "", pending })
 	_ = vectors.finish()
 	if err == nil && report.Changed() {
-		err = s.Store.Prune(ctx)
+		err = errors.Join(s.Store.Prune(ctx), s.Stored(ctx)) // PostgreSQL indexes new vectors only then
 	}
 	if err == nil {
 		report.Unembedded, err = s.Store.CountUnembedded(ctx)

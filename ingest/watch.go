@@ -81,6 +81,9 @@ func (w *watcher) vectors(ctx context.Context) {
 		if err == nil {
 			err = w.embed(ctx, e, &meter{}, &r.Embedded)
 		}
+		if err == nil && r.Embedded > 0 {
+			err = w.Stored(ctx)
+		}
 		if err != nil {
 			r.EmbedError, pause = err.Error(), retryAfter
 		} else {

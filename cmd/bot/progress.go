@@ -18,6 +18,7 @@ type bar struct {
 	start, next time.Time
 	width       int // of the terminal; 0 without one
 	drawn       bool
+	embedding   bool
 }
 
 func newBar() *bar {
@@ -29,7 +30,9 @@ func newBar() *bar {
 
 func (b *bar) show(p ingest.Progress) {
 	total := p.Embedded + p.Pending
-	if time.Now().Before(b.next) || p.Source == "" && total == 0 {
+	// The first batch of a long backlog may take a while, so its start is always shown.
+	starts := p.Source == "" && !b.embedding && p.Pending > 500
+	if b.embedding = p.Source == ""; time.Now().Before(b.next) && !starts || p.Source == "" && p.Pending == 0 {
 		return
 	}
 	line := fmt.Sprintf("Reading %s: %s", p.Source, count(p.Files, "file"))
