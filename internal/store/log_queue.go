@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+	"strings"
 	"time"
 
 	"pinpoint/internal/corpus"
@@ -140,9 +141,15 @@ func (l Log) Missed(ctx context.Context, gap int64, f Filter) ([]corpus.Entry, e
 
 // Answered returns identifier questions that were not missed: those with an assumed spelling first, then the latest.
 func (l Log) Answered(ctx context.Context, f Filter) ([]corpus.Entry, error) {
-	p := params{millis(f.Since), f.until(), f.Channel}
-	query := `SELECT entry, id FROM questions WHERE missed = 0 AND kind > 0 AND asked + 0 >= $1 AND asked + 0 < $2
-		AND $3 IN ('', channel) ORDER BY kind DESC, id DESC` + f.page(&p)
+	p := params{millis(f.Since), f.until()}
+	query := "SELECT entry, id FROM questions WHERE missed = 0 AND kind > 0 AND asked >= $1 AND asked < $2"
+	if f.Until.Sub(f.Since) > 31*24*time.Hour || f.Until.IsZero() {
+		query = strings.ReplaceAll(query, "asked", "asked + 0") // too many to sort: walk the index that has the order
+	}
+	if f.Channel != "" {
+		query += " AND channel = " + p.add(f.Channel)
+	}
+	query += " ORDER BY kind DESC, id DESC" + f.page(&p)
 	return collect(ctx, l.s.state, entryFields, query, p...)
 }
 

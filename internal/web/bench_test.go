@@ -18,7 +18,7 @@ import (
 )
 
 // fill logs a year of questions from 5,000 people in 200 channels. A fifth are misses:
-// 20,000 in the gap 1, and the others in 90,000 gaps, nearly all of them open.
+// 20,000 in the gap 1, and the others in 100,000 gaps, nearly all of them open.
 const fill = `
 WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 1000000)
 INSERT INTO questions SELECT i, %d - (1000000 - i) * 31536, 'U' || (i * 7 %% 4999), 'C' || (i %% 199), i, i %% 2, i %% 5 = 0, 0,
@@ -64,6 +64,7 @@ func BenchmarkMillion(b *testing.B) {
 		{"largest gap", "/misses/1"},
 		{"answered", "/answered"},
 		{"answered in no channel", "/answered?channel=none"},
+		{"answered on an old day", "/answered?since=" + day + "&until=" + day},
 	} {
 		b.Run(page[0], func(b *testing.B) {
 			for b.Loop() {

@@ -13,7 +13,8 @@ CREATE TABLE questions (
 CREATE INDEX questions_message ON questions (channel, message);
 CREATE INDEX questions_asker ON questions (asker);
 CREATE INDEX questions_asked ON questions (asked);
-CREATE INDEX questions_answered ON questions (kind, id, asked, channel) WHERE missed = 0 AND kind > 0;
+CREATE INDEX questions_answered ON questions (kind, id, asked) WHERE missed = 0 AND kind > 0;
+CREATE INDEX questions_answered_in ON questions (channel, kind, id, asked) WHERE missed = 0 AND kind > 0;
 CREATE INDEX questions_liked ON questions (id) WHERE liked = 1;
 
 CREATE TABLE votes (
