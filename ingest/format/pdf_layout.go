@@ -151,7 +151,7 @@ func (p layout) block(ls []pdfLine, depth int) (corpus.Block, int) {
 			return term(p.mend(first), p.blocks(ls[:n], depth+1)), n
 		}
 		names := run(1, func(prev, o pdfLine) bool {
-			return math.Abs(o.x-l.x) < 2 && o.font == l.font && o.font != p.font && o.level == 0 && p.follows(prev, o)
+			return math.Abs(o.x-l.x) < 2 && o.size == l.size && o.font != p.font && l.font != p.font && o.level == 0 && p.follows(prev, o)
 		})
 		if names <= 2*maxAliases && names < len(ls) && indented(l, ls[names]) && p.isTerm(ls[names-1], ls[names]) {
 			var aliases []string
@@ -205,7 +205,7 @@ func (p layout) isTerm(l, next pdfLine) bool {
 		return false // an example or its result, not a description
 	case strings.Count(l.text, " ") < 3 && short(l.text, 60):
 		return true
-	case l.font == p.font, strings.HasSuffix(l.text, ":"):
+	case l.font == p.font, !strings.ContainsFunc(l.text, alphanumeric), strings.HasSuffix(l.text, ":"):
 		return false
 	}
 	return l.mono || !strings.HasSuffix(l.text, ".") && (l.bold || len(l.spans) > 1 || strings.Contains(l.text, "(") || !p.full(l, next))
