@@ -56,7 +56,8 @@ func benchFile(ext string, n int) []byte {
 }
 
 // BenchmarkParse reports speed and peak heap for a reference of 1,000 codes (100
-// PDF pages) and of ten times that.
+// PDF pages) and of ten times that. Word and Excel files count by their
+// unpacked size, since this text compresses far better than real text.
 func BenchmarkParse(b *testing.B) {
 	for ext := range strings.FieldsSeq("md html rst txt adoc csv yaml docx xlsx pdf") {
 		for _, n := range []int{1000, 10_000} {
@@ -65,11 +66,18 @@ func BenchmarkParse(b *testing.B) {
 				parse := func() { must(Parse(b.Context(), "a."+ext, data)) }
 				must(Parse(b.Context(), "a."+ext, benchFile(ext, 10))) // compile patterns and PDFium
 				peak := peakHeap(parse)
-				b.SetBytes(int64(len(data)))
+				size := int64(len(data))
+				if z, err := openOffice(data, ext); err == nil {
+					size = 0
+					for _, f := range z.File {
+						size += int64(f.UncompressedSize64)
+					}
+				}
+				b.SetBytes(size)
 				for b.Loop() {
 					parse()
 				}
-				b.ReportMetric(float64(len(data))/1e6, "file-MB")
+				b.ReportMetric(float64(size)/1e6, "size-MB")
 				b.ReportMetric(float64(peak)/1e6, "peak-MB")
 			})
 		}

@@ -106,7 +106,8 @@ type tally struct {
 func (p pruner) prune(n *html.Node) tally {
 	var t tally
 	p.main = p.main || n.DataAtom == atom.Article
-	for c, next := n.FirstChild, n; c != nil; c = next {
+	var next *html.Node
+	for c := n.FirstChild; c != nil; c = next {
 		next = c.NextSibling
 		if c.Type == html.TextNode {
 			t.text += len(strings.TrimSpace(c.Data))

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"pinpoint/internal/corpus"
-	"pinpoint/internal/text"
 )
 
 var openAPISign = pattern(`(?m)(?:^["']?|[{,]\s*")(?:openapi|swagger)["']?\s*:\s*["']?[23]`)
@@ -23,11 +22,13 @@ type openAPI struct {
 }
 
 func parseOpenAPI(_ context.Context, data []byte) (corpus.Document, error) {
-	if s := text.Decode(data); !strings.Contains(s, "openapi") && !strings.Contains(s, "swagger") || !openAPISign().MatchString(s) {
-		return corpus.Document{}, ErrUnsupported
-	}
 	s, err := decode(data)
 	if err != nil {
+		s = string(data[:min(len(data), 4096)]) // only OpenAPI is worth reporting as too large
+	}
+	if !strings.Contains(s, "openapi") && !strings.Contains(s, "swagger") || !openAPISign().MatchString(s) {
+		return corpus.Document{}, ErrUnsupported
+	} else if err != nil {
 		return corpus.Document{}, err
 	}
 	root, err := readTree(s)
