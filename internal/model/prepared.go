@@ -27,7 +27,7 @@ import (
 )
 
 // preparedFormat must change with the layout or the meaning of a prepared file.
-const preparedFormat = 1
+const preparedFormat = 2
 
 type prepared struct {
 	Stamp       string // of the files that it was made from

@@ -9,7 +9,6 @@ package bert
 import (
 	"cmp"
 	"io"
-	"math"
 	"runtime"
 	"slices"
 	"sync"
@@ -18,8 +17,8 @@ import (
 	"pinpoint/internal/model/kernel"
 )
 
-// Strip is the most tokens that are worked on together.
-var Strip = 96
+// strip is the most tokens that are worked on together.
+const strip = 96
 
 // A layer is a dense layer, quantised or not.
 type layer interface {
@@ -31,6 +30,7 @@ type Encoder struct {
 	*Weights
 	file          io.ReaderAt
 	dense         []layer
+	pairs         bool // attention works in 16 bits
 	passes, desks sync.Pool
 }
 
@@ -56,8 +56,8 @@ type pass struct {
 
 // A desk is the scratch space of one core.
 type desk struct {
-	a, b, inner, scores []float32
-	bytes               []byte
+	a, b, inner, scores, shares []float32
+	bytes                       []byte
 }
 
 // Run returns the pooled state of a text.
@@ -94,9 +94,9 @@ func (e *Encoder) schedule(p *pass) error {
 	const tile = 6 // the kernels' best height
 	n := len(p.IDs)
 	cores := max(1, min(p.Cores, (n+tile-1)/tile))
-	strips := cores * ((n + cores*Strip - 1) / (cores * Strip))
+	strips := cores * ((n + cores*strip - 1) / (cores * strip))
 	size := (n + strips - 1) / strips
-	if size += size % 2; cores == 1 {
+	if size += size % 2; cores == 1 { // even, since values are kept in pairs of tokens
 		size = (size + tile - 1) / tile * tile
 	}
 	strips = (n + size - 1) / size
@@ -138,8 +138,8 @@ func (e *Encoder) desk() *desk {
 		return d
 	}
 	return &desk{
-		a: resize(nil, Strip*e.Width), b: resize(nil, Strip*e.Width), inner: resize(nil, Strip*e.Inner),
-		bytes: make([]byte, kernel.ScratchSize(Strip*max(e.Width, e.Inner))),
+		a: resize(nil, strip*e.Width), b: resize(nil, strip*e.Width), inner: resize(nil, strip*e.Inner),
+		bytes: make([]byte, kernel.ScratchSize(strip*max(e.Width, e.Inner))),
 	}
 }
 
@@ -166,9 +166,9 @@ func (e *Encoder) stage(p *pass, d *desk, stage, from, to int) error {
 		e.feedForward(d, stage-1, p.x[from*e.Width:end*e.Width])
 	}
 	if stage < e.Layers {
-		e.project(p, d, stage, from, to)
+		e.keepKeysAndValues(p, d, stage, from, to)
 		if end := wanted(stage); from < end {
-			e.dense[stage*perLayer+query].Apply(p.queries[from*e.Width:], p.x[from*e.Width:end*e.Width], d.bytes)
+			copy(p.queries[from*e.Width/e.packing():], e.project(d, stage*perLayer+query, p.x[from*e.Width:end*e.Width]))
 		}
 	}
 	return nil
@@ -196,41 +196,6 @@ func (e *Encoder) embed(p *pass, d *desk, from, to int) error {
 	return nil
 }
 
-// project works out keys and values, and lays them out for attention.
-func (e *Encoder) project(p *pass, d *desk, layer, from, to int) {
-	w, size := e.Width, e.Width/e.Heads
-	x := p.x[from*w : to*w]
-	e.dense[layer*perLayer+key].Apply(d.a, x, d.bytes)
-	transpose(p.keys[layer%2][from:], p.stride, d.a, w, to-from)
-	e.dense[layer*perLayer+value].Apply(d.a, x, d.bytes)
-	for head := range e.Heads {
-		for i := from; i < to; i++ {
-			copy(p.values[layer%2][(head*len(p.IDs)+i)*size:][:size], d.a[(i-from)*w+head*size:])
-		}
-	}
-}
-
-// attend leaves its result in d.a.
-func (e *Encoder) attend(p *pass, d *desk, layer, from, to int) {
-	w, size, n := e.Width, e.Width/e.Heads, len(p.IDs)
-	scale := float32(1 / math.Sqrt(float64(size)))
-	step := Att
-	d.scores = resize(d.scores, step*p.stride)
-	for head := range e.Heads {
-		keys, values := p.keys[layer%2][head*size*p.stride:], p.values[layer%2][head*n*size:]
-		for i := from; i < to; i += step {
-			rows := min(step, to-i)
-			kernel.MatMul(d.scores, p.stride, p.queries[i*w+head*size:], w, keys, p.stride, rows, n, size)
-			for r := range rows {
-				kernel.Softmax(d.scores[r*p.stride:][:n], scale)
-			}
-			kernel.MatMul(d.a[(i-from)*w+head*size:], w, d.scores, p.stride, values, size, rows, size, n)
-		}
-	}
-}
-
-var Att = 24
-
 // feedForward does the rest of a layer, from the result of attention.
 func (e *Encoder) feedForward(d *desk, layer int, x []float32) {
 	dense, inner := e.dense[layer*perLayer:], d.inner[:len(x)/e.Width*e.Inner]
@@ -256,22 +221,5 @@ func resize(x []float32, n int) []float32 {
 func add(x, y []float32) {
 	for i, v := range y[:len(x)] {
 		x[i] += v
-	}
-}
-
-// transpose writes the rows of src, each of the given width, as columns of dst.
-func transpose(dst []float32, stride int, src []float32, width, rows int) {
-	r := 0
-	for ; r+4 <= rows; r += 4 {
-		a, b, c, d := src[r*width:][:width], src[(r+1)*width:][:width], src[(r+2)*width:][:width], src[(r+3)*width:][:width]
-		for i := range a {
-			out := (*[4]float32)(dst[i*stride+r:])
-			out[0], out[1], out[2], out[3] = a[i], b[i], c[i], d[i]
-		}
-	}
-	for ; r < rows; r++ {
-		for i, v := range src[r*width:][:width] {
-			dst[i*stride+r] = v
-		}
 	}
 }

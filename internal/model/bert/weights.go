@@ -18,6 +18,7 @@ type Weights struct {
 	Words, Places Tensor    // embeddings of tokens and of positions
 	Types         []float32 // a row for each type of token
 	Norms         []Norm    // of the embeddings, then two for each layer
+	Scales        []float32 // of each dense layer, for attention in 16 bits; only projections have one
 	Head          *Head     // nil unless the model gives one score
 }
 
@@ -125,6 +126,10 @@ func Prepare(c Config, file *io.SectionReader) (w *Weights, layers []byte, err e
 	}
 	for i := 0; i < c.Layers*perLayer && r.err == nil; i++ {
 		if d := r.dense(c.shape(i)); r.err == nil {
+			w.Scales = append(w.Scales, 0)
+			if i%perLayer <= value {
+				w.Scales[i] = narrowScale(d, w.Norms[i/perLayer*2], c.Width/c.Heads)
+			}
 			layers = append(layers, kernel.Pack(d.Weights, d.Bias).Data...)
 		}
 	}
@@ -133,7 +138,7 @@ func Prepare(c Config, file *io.SectionReader) (w *Weights, layers []byte, err e
 
 // New returns the encoder of what Prepare made from file, which must stay open.
 func New(w *Weights, layers []byte, file io.ReaderAt) (*Encoder, error) {
-	e := &Encoder{Weights: w, file: file}
+	e := &Encoder{Weights: w, file: file, pairs: kernel.HasPairs()}
 	for i := range w.Layers * perLayer {
 		_, in, out := w.shape(i)
 		size := kernel.MatrixSize(in, out)

@@ -43,6 +43,15 @@ func (s *set) check(rows, blocks, block int) error {
 			}
 		}},
 		{"matMul", 1e-3, func(s *set, out []float32) { s.matMul(out, cols+1, x, in, weights, cols, rows, cols, in-1) }},
+		{"narrow and matMulPairs", 0, func(s *set, out []float32) {
+			if s.narrow == nil {
+				s = &plain
+			}
+			a, b := make([]float32, len(x)/2), make([]float32, len(weights)/2)
+			s.narrow(a, x, 5000) // some saturate
+			s.narrow(b, weights, 20)
+			s.matMulPairs(out, cols+1, a, in/2, b, cols, rows, cols, in/2-1, 0.25)
+		}},
 		{"softmax", 1e-5, func(s *set, out []float32) { s.softmax(out[:copy(out, x[16:])], 3) }},
 		{"gelu", 1e-5, func(s *set, out []float32) { s.gelu(out[:copy(out, x)]) }},
 		{"addNorm", 1e-4, func(s *set, out []float32) { s.addNorm(out[:copy(out, x[:in])], y, weights[:in], weights[in:], 0.1) }},

@@ -25,6 +25,10 @@ type set struct {
 	gelu     func(x []float32)
 	addNorm  func(x, y, gain, bias []float32, epsilon float32)
 	scan     func(scores []int32, query, rows []int8, stride int)
+
+	// Only where 16-bit products are faster than those of floats.
+	narrow      func(dst, src []float32, scale float32)
+	matMulPairs func(c []float32, cStride int, a []float32, aStride int, b []float32, bStride, rows, cols, depth int, scale float32)
 }
 
 var best = sync.OnceValue(func() *set {
@@ -33,7 +37,9 @@ var best = sync.OnceValue(func() *set {
 			return &s
 		}
 	}
-	return &plain
+	s := plain
+	s.narrow = nil
+	return &s
 })
 
 // Name says which instructions are in use.
@@ -47,6 +53,22 @@ func Pad(n int) int { return (n + Step - 1) / Step * Step }
 func MatMul(c []float32, cStride int, a []float32, aStride int, b []float32, bStride, rows, cols, depth int) {
 	_, _, _ = c[(rows-1)*cStride+Pad(cols)-1], a[(rows-1)*aStride+depth-1], b[(depth-1)*bStride+Pad(cols)-1]
 	best().matMul(c, cStride, a, aStride, b, bStride, rows, cols, depth)
+}
+
+// HasPairs reports whether Narrow and MatMulPairs may be used.
+func HasPairs() bool { return best().narrow != nil }
+
+// Narrow rounds src times scale to 16 bits, and keeps each pair in the bits of
+// one float of dst, which may be src. 16 must divide len(src).
+func Narrow(dst, src []float32, scale float32) {
+	best().narrow(dst[:len(src)/2], src[:(len(src)+15)&^15:len(src)], scale)
+}
+
+// MatMulPairs is MatMul times scale, where an element of a or b is a pair from
+// Narrow, and two pairs multiply as vectors do. Sums must fit 32 bits.
+func MatMulPairs(c []float32, cStride int, a []float32, aStride int, b []float32, bStride, rows, cols, depth int, scale float32) {
+	_, _, _ = c[(rows-1)*cStride+Pad(cols)-1], a[(rows-1)*aStride+depth-1], b[(depth-1)*bStride+Pad(cols)-1]
+	best().matMulPairs(c, cStride, a, aStride, b, bStride, rows, cols, depth, scale)
 }
 
 // Softmax replaces x by the softmax of scale times x. It uses x's capacity up to Pad(len(x)).

@@ -24,12 +24,12 @@ import (
 )
 
 const (
-	maxLength = 181 // its square fits an int16
-	panel     = 16
-	blockHead = 2 * 4 * panel
+	maxLength  = 181 // its square fits an int16
+	maxBlock   = 192 // longer blocks are coarser, and only a little faster
+	groupBytes = 64 << 10
+	panel      = 16
+	blockHead  = 2 * 4 * panel
 )
-
-var MaxBlock = 192
 
 // A Matrix is a dense layer in 8 bits.
 type Matrix struct {
@@ -38,7 +38,7 @@ type Matrix struct {
 }
 
 func blockSize(in int) int {
-	block := MaxBlock
+	block := maxBlock
 	for in%block != 0 {
 		block -= Step
 	}
@@ -123,14 +123,12 @@ func (m Matrix) Apply(out, in []float32, scratch []byte) {
 	scratch, out = scratch[:rows*blocks*(block+4)], out[:rows*m.Out]
 	s.quantise(scratch, in[:rows*m.In], block, inputLength(block))
 	// All rows pass over a few panels while those are in the cache.
-	group := max(2, Group/size&^1)
+	group := max(2, groupBytes/size&^1)
 	for p := 0; p < m.Out/panel; p += group {
 		n := min(group, m.Out/panel-p)
 		s.product(out[p*panel:], m.Out, scratch, m.Data[p*size:(p+n)*size], rows, n, blocks, block)
 	}
 }
-
-var Group = 64 << 10
 
 func putFloat(b []byte, x float32) { binary.LittleEndian.PutUint32(b, math.Float32bits(x)) }
 func getFloat(b []byte) float32    { return math.Float32frombits(binary.LittleEndian.Uint32(b)) }

@@ -6,7 +6,7 @@ import (
 )
 
 // plain runs anywhere, and is the reference for the other sets.
-var plain = set{"plain Go", productGo, quantiseGo, matMulGo, softmaxGo, geluGo, addNormGo, scanGo}
+var plain = set{"plain Go", productGo, quantiseGo, matMulGo, softmaxGo, geluGo, addNormGo, scanGo, narrowGo, matMulPairsGo}
 
 // productGo multiplies quantised rows by an even number of panels.
 func productGo(out []float32, stride int, a, w []byte, rows, panels, blocks, block int) {
@@ -57,6 +57,28 @@ func matMulGo(c []float32, cStride int, a []float32, aStride int, b []float32, b
 			for j, y := range b[k*bStride:][:cols] {
 				out[j] += x * y
 			}
+		}
+	}
+}
+
+func narrowGo(dst, src []float32, scale float32) {
+	round := func(x float32) uint32 {
+		return uint32(uint16(int16(max(-32768, min(32767, math.RoundToEven(float64(x*scale)))))))
+	}
+	for i := range len(src) / 2 {
+		dst[i] = math.Float32frombits(round(src[2*i]) | round(src[2*i+1])<<16)
+	}
+}
+
+func matMulPairsGo(c []float32, cStride int, a []float32, aStride int, b []float32, bStride, rows, cols, depth int, scale float32) {
+	for r := range rows {
+		for j := range cols {
+			var sum int32
+			for k := range depth {
+				x, y := int32(math.Float32bits(a[r*aStride+k])), int32(math.Float32bits(b[k*bStride+j]))
+				sum += int32(int16(x))*int32(int16(y)) + x>>16*(y>>16)
+			}
+			c[r*cStride+j] = float32(sum) * scale
 		}
 	}
 }

@@ -4,7 +4,7 @@ import "golang.org/x/sys/cpu"
 
 // available returns the sets that this processor can run, fastest first.
 func available() []set {
-	neon := set{"NEON", productNEON, quantiseNEON, matMulNEON, softmaxNEON, geluNEON, addNormNEON, scanNEON}
+	neon := set{"NEON", productNEON, quantiseNEON, matMulNEON, softmaxNEON, geluNEON, addNormNEON, scanNEON, nil, nil}
 	if !cpu.ARM64.HasASIMDDP {
 		return []set{neon}
 	}

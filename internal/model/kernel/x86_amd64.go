@@ -9,10 +9,10 @@ func productAVX2(out []float32, stride int, a []byte, w []byte, rows int, panels
 func matMulAVX2(c []float32, cStride int, a []float32, aStride int, b []float32, bStride int, rows int, cols int, depth int)
 
 //go:noescape
-func productAVX512(out []float32, stride int, a []byte, w []byte, rows int, panels int, blocks int, block int)
+func matMulPairsAVX2(c []float32, cStride int, a []float32, aStride int, b []float32, bStride int, rows int, cols int, depth int, scale float32)
 
 //go:noescape
-func matMulAVX512(c []float32, cStride int, a []float32, aStride int, b []float32, bStride int, rows int, cols int, depth int)
+func narrowAVX2(dst []float32, src []float32, scale float32)
 
 //go:noescape
 func quantiseAVX2(dst []byte, src []float32, block int, length float32)
@@ -25,6 +25,30 @@ func geluAVX2(x []float32)
 
 //go:noescape
 func addNormAVX2(x []float32, y []float32, gain []float32, bias []float32, epsilon float32)
+
+//go:noescape
+func productAVX512(out []float32, stride int, a []byte, w []byte, rows int, panels int, blocks int, block int)
+
+//go:noescape
+func matMulAVX512(c []float32, cStride int, a []float32, aStride int, b []float32, bStride int, rows int, cols int, depth int)
+
+//go:noescape
+func matMulPairsAVX512(c []float32, cStride int, a []float32, aStride int, b []float32, bStride int, rows int, cols int, depth int, scale float32)
+
+//go:noescape
+func narrowAVX512(dst []float32, src []float32, scale float32)
+
+//go:noescape
+func quantiseAVX512(dst []byte, src []float32, block int, length float32)
+
+//go:noescape
+func softmaxAVX512(x []float32, scale float32)
+
+//go:noescape
+func geluAVX512(x []float32)
+
+//go:noescape
+func addNormAVX512(x []float32, y []float32, gain []float32, bias []float32, epsilon float32)
 
 //go:noescape
 func scanAVX2(scores []int32, query []int8, rows []int8, stride int)

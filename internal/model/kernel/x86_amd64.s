@@ -39,7 +39,7 @@ DATA constant1<>+60(SB)/4, $0x00010001
 GLOBL constant1<>(SB), RODATA|NOPTR, $64
 
 // func productAVX2(out []float32, stride int, a []byte, w []byte, rows int, panels int, blocks int, block int)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·productAVX2(SB), NOSPLIT, $256-112
 	MOVQ  out_base+0(FP), AX
 	MOVQ  stride+24(FP), CX
@@ -103,6 +103,7 @@ loop4:
 	MOVQ    block+104(FP), R13
 
 loop5:
+	PREFETCHT1   8192(SI)
 	VMOVUPS      (SI), Y12
 	VMOVUPS      32(SI), Y13
 	VBROADCASTSS (R10), Y14
@@ -135,6 +136,7 @@ loop5:
 	VPADDW       Y15, Y10, Y10
 	VPMADDUBSW   Y13, Y14, Y15
 	VPADDW       Y15, Y11, Y11
+	PREFETCHT1   8256(SI)
 	VMOVUPS      64(SI), Y12
 	VMOVUPS      96(SI), Y13
 	VBROADCASTSS 4(R10), Y14
@@ -167,6 +169,7 @@ loop5:
 	VPADDW       Y15, Y10, Y10
 	VPMADDUBSW   Y13, Y14, Y15
 	VPADDW       Y15, Y11, Y11
+	PREFETCHT1   8320(SI)
 	VMOVUPS      128(SI), Y12
 	VMOVUPS      160(SI), Y13
 	VBROADCASTSS 8(R10), Y14
@@ -199,6 +202,7 @@ loop5:
 	VPADDW       Y15, Y10, Y10
 	VPMADDUBSW   Y13, Y14, Y15
 	VPADDW       Y15, Y11, Y11
+	PREFETCHT1   8384(SI)
 	VMOVUPS      192(SI), Y12
 	VMOVUPS      224(SI), Y13
 	VBROADCASTSS 12(R10), Y14
@@ -374,6 +378,7 @@ loop9:
 	MOVQ    block+104(FP), R13
 
 loop10:
+	PREFETCHT1   8192(SI)
 	VMOVUPS      (SI), Y12
 	VMOVUPS      32(SI), Y13
 	VBROADCASTSS (R10), Y14
@@ -396,6 +401,7 @@ loop10:
 	VPADDW       Y15, Y6, Y6
 	VPMADDUBSW   Y13, Y14, Y15
 	VPADDW       Y15, Y7, Y7
+	PREFETCHT1   8256(SI)
 	VMOVUPS      64(SI), Y12
 	VMOVUPS      96(SI), Y13
 	VBROADCASTSS 4(R10), Y14
@@ -418,6 +424,7 @@ loop10:
 	VPADDW       Y15, Y6, Y6
 	VPMADDUBSW   Y13, Y14, Y15
 	VPADDW       Y15, Y7, Y7
+	PREFETCHT1   8320(SI)
 	VMOVUPS      128(SI), Y12
 	VMOVUPS      160(SI), Y13
 	VBROADCASTSS 8(R10), Y14
@@ -440,6 +447,7 @@ loop10:
 	VPADDW       Y15, Y6, Y6
 	VPMADDUBSW   Y13, Y14, Y15
 	VPADDW       Y15, Y7, Y7
+	PREFETCHT1   8384(SI)
 	VMOVUPS      192(SI), Y12
 	VMOVUPS      224(SI), Y13
 	VBROADCASTSS 12(R10), Y14
@@ -567,6 +575,7 @@ loop14:
 	MOVQ    block+104(FP), R11
 
 loop15:
+	PREFETCHT1   8192(SI)
 	VMOVUPS      (SI), Y12
 	VMOVUPS      32(SI), Y13
 	VBROADCASTSS (R9), Y14
@@ -579,6 +588,7 @@ loop15:
 	VPADDW       Y15, Y2, Y2
 	VPMADDUBSW   Y13, Y14, Y15
 	VPADDW       Y15, Y3, Y3
+	PREFETCHT1   8256(SI)
 	VMOVUPS      64(SI), Y12
 	VMOVUPS      96(SI), Y13
 	VBROADCASTSS 4(R9), Y14
@@ -591,6 +601,7 @@ loop15:
 	VPADDW       Y15, Y2, Y2
 	VPMADDUBSW   Y13, Y14, Y15
 	VPADDW       Y15, Y3, Y3
+	PREFETCHT1   8320(SI)
 	VMOVUPS      128(SI), Y12
 	VMOVUPS      160(SI), Y13
 	VBROADCASTSS 8(R9), Y14
@@ -603,6 +614,7 @@ loop15:
 	VPADDW       Y15, Y2, Y2
 	VPMADDUBSW   Y13, Y14, Y15
 	VPADDW       Y15, Y3, Y3
+	PREFETCHT1   8384(SI)
 	VMOVUPS      192(SI), Y12
 	VMOVUPS      224(SI), Y13
 	VBROADCASTSS 12(R9), Y14
@@ -687,6 +699,7 @@ loop19:
 	MOVQ    block+104(FP), R11
 
 loop20:
+	PREFETCHT1   8192(SI)
 	VMOVUPS      (SI), Y12
 	VMOVUPS      32(SI), Y13
 	VBROADCASTSS (R9), Y14
@@ -694,6 +707,7 @@ loop20:
 	VPADDW       Y15, Y0, Y0
 	VPMADDUBSW   Y13, Y14, Y15
 	VPADDW       Y15, Y1, Y1
+	PREFETCHT1   8256(SI)
 	VMOVUPS      64(SI), Y12
 	VMOVUPS      96(SI), Y13
 	VBROADCASTSS 4(R9), Y14
@@ -701,6 +715,7 @@ loop20:
 	VPADDW       Y15, Y0, Y0
 	VPMADDUBSW   Y13, Y14, Y15
 	VPADDW       Y15, Y1, Y1
+	PREFETCHT1   8320(SI)
 	VMOVUPS      128(SI), Y12
 	VMOVUPS      160(SI), Y13
 	VBROADCASTSS 8(R9), Y14
@@ -708,6 +723,7 @@ loop20:
 	VPADDW       Y15, Y0, Y0
 	VPMADDUBSW   Y13, Y14, Y15
 	VPADDW       Y15, Y1, Y1
+	PREFETCHT1   8384(SI)
 	VMOVUPS      192(SI), Y12
 	VMOVUPS      224(SI), Y13
 	VBROADCASTSS 12(R9), Y14
@@ -1001,597 +1017,9 @@ done34:
 	VZEROUPPER
 	RET
 
-// func productAVX512(out []float32, stride int, a []byte, w []byte, rows int, panels int, blocks int, block int)
-// Requires: AVX, AVX512BW, AVX512F, AVX512VNNI
-TEXT ·productAVX512(SB), NOSPLIT, $512-112
-	MOVQ  out_base+0(FP), AX
-	MOVQ  stride+24(FP), CX
-	MOVQ  a_base+32(FP), DX
-	SHLQ  $0x02, CX
-	MOVQ  block+104(FP), BX
-	ADDQ  $0x04, BX
-	IMULQ blocks+96(FP), BX
-	MOVQ  block+104(FP), SI
-	SHLQ  $0x04, SI
-	ADDQ  $0x00000080, SI
-	IMULQ blocks+96(FP), SI
-	ADDQ  $0x00000040, SI
-
-strip37:
-	CMPQ rows+80(FP), $0x06
-	JL   done38
-	MOVQ w_base+56(FP), DI
-	MOVQ AX, R8
-	LEAQ (AX)(CX*2), R9
-	ADDQ CX, R9
-	MOVQ panels+88(FP), R10
-
-loop39:
-	// The output starts as the bias.
-	VMOVUPS (DI), Z12
-	VMOVUPS Z12, (R8)
-	VMOVUPS Z12, (R8)(CX*1)
-	VMOVUPS Z12, (R8)(CX*2)
-	VMOVUPS Z12, (R9)
-	VMOVUPS Z12, (R9)(CX*1)
-	VMOVUPS Z12, (R9)(CX*2)
-	VMOVUPS (DI)(SI*1), Z13
-	VMOVUPS Z13, 64(R8)
-	VMOVUPS Z13, 64(R8)(CX*1)
-	VMOVUPS Z13, 64(R8)(CX*2)
-	VMOVUPS Z13, 64(R9)
-	VMOVUPS Z13, 64(R9)(CX*1)
-	VMOVUPS Z13, 64(R9)(CX*2)
-	ADDQ    $0x00000040, DI
-	MOVQ    DX, R11
-	LEAQ    (DX)(BX*2), R12
-	ADDQ    BX, R12
-	MOVQ    blocks+96(FP), R13
-
-loop40:
-	VMOVUPS  (DI), Z0
-	VPMADDWD constant0<>+0(SB), Z0, Z0
-	VMOVAPS  Z0, Z2
-	VMOVAPS  Z0, Z4
-	VMOVAPS  Z0, Z6
-	VMOVAPS  Z0, Z8
-	VMOVAPS  Z0, Z10
-	VMOVUPS  64(DI), Z15
-	VMOVUPS  Z15, (SP)
-	VMOVUPS  (DI)(SI*1), Z1
-	VPMADDWD constant0<>+0(SB), Z1, Z1
-	VMOVAPS  Z1, Z3
-	VMOVAPS  Z1, Z5
-	VMOVAPS  Z1, Z7
-	VMOVAPS  Z1, Z9
-	VMOVAPS  Z1, Z11
-	VMOVUPS  64(DI)(SI*1), Z15
-	VMOVUPS  Z15, 64(SP)
-	ADDQ     $0x00000080, DI
-	MOVQ     block+104(FP), R14
-
-loop41:
-	VMOVUPS      (DI), Z12
-	VMOVUPS      (DI)(SI*1), Z13
-	VBROADCASTSS (R11), Z14
-	VPDPBUSD     Z12, Z14, Z0
-	VPDPBUSD     Z13, Z14, Z1
-	VBROADCASTSS (R11)(BX*1), Z14
-	VPDPBUSD     Z12, Z14, Z2
-	VPDPBUSD     Z13, Z14, Z3
-	VBROADCASTSS (R11)(BX*2), Z14
-	VPDPBUSD     Z12, Z14, Z4
-	VPDPBUSD     Z13, Z14, Z5
-	VBROADCASTSS (R12), Z14
-	VPDPBUSD     Z12, Z14, Z6
-	VPDPBUSD     Z13, Z14, Z7
-	VBROADCASTSS (R12)(BX*1), Z14
-	VPDPBUSD     Z12, Z14, Z8
-	VPDPBUSD     Z13, Z14, Z9
-	VBROADCASTSS (R12)(BX*2), Z14
-	VPDPBUSD     Z12, Z14, Z10
-	VPDPBUSD     Z13, Z14, Z11
-	VMOVUPS      64(DI), Z12
-	VMOVUPS      64(DI)(SI*1), Z13
-	VBROADCASTSS 4(R11), Z14
-	VPDPBUSD     Z12, Z14, Z0
-	VPDPBUSD     Z13, Z14, Z1
-	VBROADCASTSS 4(R11)(BX*1), Z14
-	VPDPBUSD     Z12, Z14, Z2
-	VPDPBUSD     Z13, Z14, Z3
-	VBROADCASTSS 4(R11)(BX*2), Z14
-	VPDPBUSD     Z12, Z14, Z4
-	VPDPBUSD     Z13, Z14, Z5
-	VBROADCASTSS 4(R12), Z14
-	VPDPBUSD     Z12, Z14, Z6
-	VPDPBUSD     Z13, Z14, Z7
-	VBROADCASTSS 4(R12)(BX*1), Z14
-	VPDPBUSD     Z12, Z14, Z8
-	VPDPBUSD     Z13, Z14, Z9
-	VBROADCASTSS 4(R12)(BX*2), Z14
-	VPDPBUSD     Z12, Z14, Z10
-	VPDPBUSD     Z13, Z14, Z11
-	VMOVUPS      128(DI), Z12
-	VMOVUPS      128(DI)(SI*1), Z13
-	VBROADCASTSS 8(R11), Z14
-	VPDPBUSD     Z12, Z14, Z0
-	VPDPBUSD     Z13, Z14, Z1
-	VBROADCASTSS 8(R11)(BX*1), Z14
-	VPDPBUSD     Z12, Z14, Z2
-	VPDPBUSD     Z13, Z14, Z3
-	VBROADCASTSS 8(R11)(BX*2), Z14
-	VPDPBUSD     Z12, Z14, Z4
-	VPDPBUSD     Z13, Z14, Z5
-	VBROADCASTSS 8(R12), Z14
-	VPDPBUSD     Z12, Z14, Z6
-	VPDPBUSD     Z13, Z14, Z7
-	VBROADCASTSS 8(R12)(BX*1), Z14
-	VPDPBUSD     Z12, Z14, Z8
-	VPDPBUSD     Z13, Z14, Z9
-	VBROADCASTSS 8(R12)(BX*2), Z14
-	VPDPBUSD     Z12, Z14, Z10
-	VPDPBUSD     Z13, Z14, Z11
-	VMOVUPS      192(DI), Z12
-	VMOVUPS      192(DI)(SI*1), Z13
-	VBROADCASTSS 12(R11), Z14
-	VPDPBUSD     Z12, Z14, Z0
-	VPDPBUSD     Z13, Z14, Z1
-	VBROADCASTSS 12(R11)(BX*1), Z14
-	VPDPBUSD     Z12, Z14, Z2
-	VPDPBUSD     Z13, Z14, Z3
-	VBROADCASTSS 12(R11)(BX*2), Z14
-	VPDPBUSD     Z12, Z14, Z4
-	VPDPBUSD     Z13, Z14, Z5
-	VBROADCASTSS 12(R12), Z14
-	VPDPBUSD     Z12, Z14, Z6
-	VPDPBUSD     Z13, Z14, Z7
-	VBROADCASTSS 12(R12)(BX*1), Z14
-	VPDPBUSD     Z12, Z14, Z8
-	VPDPBUSD     Z13, Z14, Z9
-	VBROADCASTSS 12(R12)(BX*2), Z14
-	VPDPBUSD     Z12, Z14, Z10
-	VPDPBUSD     Z13, Z14, Z11
-	ADDQ         $0x00000100, DI
-	ADDQ         $0x00000010, R11
-	ADDQ         $0x00000010, R12
-	SUBQ         $0x00000010, R14
-	JG           loop41
-
-	// Scale the block's sums and add them to the output.
-	VBROADCASTSS (R11), Z14
-	VCVTDQ2PS    Z0, Z0
-	VMULPS       (SP), Z0, Z0
-	VFMADD213PS  (R8), Z14, Z0
-	VMOVUPS      Z0, (R8)
-	VCVTDQ2PS    Z1, Z1
-	VMULPS       64(SP), Z1, Z1
-	VFMADD213PS  64(R8), Z14, Z1
-	VMOVUPS      Z1, 64(R8)
-	VBROADCASTSS (R11)(BX*1), Z14
-	VCVTDQ2PS    Z2, Z2
-	VMULPS       (SP), Z2, Z2
-	VFMADD213PS  (R8)(CX*1), Z14, Z2
-	VMOVUPS      Z2, (R8)(CX*1)
-	VCVTDQ2PS    Z3, Z3
-	VMULPS       64(SP), Z3, Z3
-	VFMADD213PS  64(R8)(CX*1), Z14, Z3
-	VMOVUPS      Z3, 64(R8)(CX*1)
-	VBROADCASTSS (R11)(BX*2), Z14
-	VCVTDQ2PS    Z4, Z4
-	VMULPS       (SP), Z4, Z4
-	VFMADD213PS  (R8)(CX*2), Z14, Z4
-	VMOVUPS      Z4, (R8)(CX*2)
-	VCVTDQ2PS    Z5, Z5
-	VMULPS       64(SP), Z5, Z5
-	VFMADD213PS  64(R8)(CX*2), Z14, Z5
-	VMOVUPS      Z5, 64(R8)(CX*2)
-	VBROADCASTSS (R12), Z14
-	VCVTDQ2PS    Z6, Z6
-	VMULPS       (SP), Z6, Z6
-	VFMADD213PS  (R9), Z14, Z6
-	VMOVUPS      Z6, (R9)
-	VCVTDQ2PS    Z7, Z7
-	VMULPS       64(SP), Z7, Z7
-	VFMADD213PS  64(R9), Z14, Z7
-	VMOVUPS      Z7, 64(R9)
-	VBROADCASTSS (R12)(BX*1), Z14
-	VCVTDQ2PS    Z8, Z8
-	VMULPS       (SP), Z8, Z8
-	VFMADD213PS  (R9)(CX*1), Z14, Z8
-	VMOVUPS      Z8, (R9)(CX*1)
-	VCVTDQ2PS    Z9, Z9
-	VMULPS       64(SP), Z9, Z9
-	VFMADD213PS  64(R9)(CX*1), Z14, Z9
-	VMOVUPS      Z9, 64(R9)(CX*1)
-	VBROADCASTSS (R12)(BX*2), Z14
-	VCVTDQ2PS    Z10, Z10
-	VMULPS       (SP), Z10, Z10
-	VFMADD213PS  (R9)(CX*2), Z14, Z10
-	VMOVUPS      Z10, (R9)(CX*2)
-	VCVTDQ2PS    Z11, Z11
-	VMULPS       64(SP), Z11, Z11
-	VFMADD213PS  64(R9)(CX*2), Z14, Z11
-	VMOVUPS      Z11, 64(R9)(CX*2)
-	ADDQ         $0x00000004, R11
-	ADDQ         $0x00000004, R12
-	SUBQ         $0x00000001, R13
-	JG           loop40
-	ADDQ         SI, DI
-	ADDQ         $0x00000080, R8
-	ADDQ         $0x00000080, R9
-	SUBQ         $0x00000002, R10
-	JG           loop39
-	ADDQ         BX, DX
-	ADDQ         CX, AX
-	ADDQ         BX, DX
-	ADDQ         CX, AX
-	ADDQ         BX, DX
-	ADDQ         CX, AX
-	ADDQ         BX, DX
-	ADDQ         CX, AX
-	ADDQ         BX, DX
-	ADDQ         CX, AX
-	ADDQ         BX, DX
-	ADDQ         CX, AX
-	SUBQ         $0x06, rows+80(FP)
-	JMP          strip37
-
-done38:
-strip42:
-	CMPQ rows+80(FP), $0x04
-	JL   done43
-	MOVQ w_base+56(FP), DI
-	MOVQ AX, R8
-	LEAQ (AX)(CX*2), R9
-	ADDQ CX, R9
-	MOVQ panels+88(FP), R10
-
-loop44:
-	// The output starts as the bias.
-	VMOVUPS (DI), Z12
-	VMOVUPS Z12, (R8)
-	VMOVUPS Z12, (R8)(CX*1)
-	VMOVUPS Z12, (R8)(CX*2)
-	VMOVUPS Z12, (R9)
-	VMOVUPS (DI)(SI*1), Z13
-	VMOVUPS Z13, 64(R8)
-	VMOVUPS Z13, 64(R8)(CX*1)
-	VMOVUPS Z13, 64(R8)(CX*2)
-	VMOVUPS Z13, 64(R9)
-	ADDQ    $0x00000040, DI
-	MOVQ    DX, R11
-	LEAQ    (DX)(BX*2), R12
-	ADDQ    BX, R12
-	MOVQ    blocks+96(FP), R13
-
-loop45:
-	VMOVUPS  (DI), Z0
-	VPMADDWD constant0<>+0(SB), Z0, Z0
-	VMOVAPS  Z0, Z2
-	VMOVAPS  Z0, Z4
-	VMOVAPS  Z0, Z6
-	VMOVUPS  64(DI), Z15
-	VMOVUPS  Z15, 128(SP)
-	VMOVUPS  (DI)(SI*1), Z1
-	VPMADDWD constant0<>+0(SB), Z1, Z1
-	VMOVAPS  Z1, Z3
-	VMOVAPS  Z1, Z5
-	VMOVAPS  Z1, Z7
-	VMOVUPS  64(DI)(SI*1), Z15
-	VMOVUPS  Z15, 192(SP)
-	ADDQ     $0x00000080, DI
-	MOVQ     block+104(FP), R14
-
-loop46:
-	VMOVUPS      (DI), Z12
-	VMOVUPS      (DI)(SI*1), Z13
-	VBROADCASTSS (R11), Z14
-	VPDPBUSD     Z12, Z14, Z0
-	VPDPBUSD     Z13, Z14, Z1
-	VBROADCASTSS (R11)(BX*1), Z14
-	VPDPBUSD     Z12, Z14, Z2
-	VPDPBUSD     Z13, Z14, Z3
-	VBROADCASTSS (R11)(BX*2), Z14
-	VPDPBUSD     Z12, Z14, Z4
-	VPDPBUSD     Z13, Z14, Z5
-	VBROADCASTSS (R12), Z14
-	VPDPBUSD     Z12, Z14, Z6
-	VPDPBUSD     Z13, Z14, Z7
-	VMOVUPS      64(DI), Z12
-	VMOVUPS      64(DI)(SI*1), Z13
-	VBROADCASTSS 4(R11), Z14
-	VPDPBUSD     Z12, Z14, Z0
-	VPDPBUSD     Z13, Z14, Z1
-	VBROADCASTSS 4(R11)(BX*1), Z14
-	VPDPBUSD     Z12, Z14, Z2
-	VPDPBUSD     Z13, Z14, Z3
-	VBROADCASTSS 4(R11)(BX*2), Z14
-	VPDPBUSD     Z12, Z14, Z4
-	VPDPBUSD     Z13, Z14, Z5
-	VBROADCASTSS 4(R12), Z14
-	VPDPBUSD     Z12, Z14, Z6
-	VPDPBUSD     Z13, Z14, Z7
-	VMOVUPS      128(DI), Z12
-	VMOVUPS      128(DI)(SI*1), Z13
-	VBROADCASTSS 8(R11), Z14
-	VPDPBUSD     Z12, Z14, Z0
-	VPDPBUSD     Z13, Z14, Z1
-	VBROADCASTSS 8(R11)(BX*1), Z14
-	VPDPBUSD     Z12, Z14, Z2
-	VPDPBUSD     Z13, Z14, Z3
-	VBROADCASTSS 8(R11)(BX*2), Z14
-	VPDPBUSD     Z12, Z14, Z4
-	VPDPBUSD     Z13, Z14, Z5
-	VBROADCASTSS 8(R12), Z14
-	VPDPBUSD     Z12, Z14, Z6
-	VPDPBUSD     Z13, Z14, Z7
-	VMOVUPS      192(DI), Z12
-	VMOVUPS      192(DI)(SI*1), Z13
-	VBROADCASTSS 12(R11), Z14
-	VPDPBUSD     Z12, Z14, Z0
-	VPDPBUSD     Z13, Z14, Z1
-	VBROADCASTSS 12(R11)(BX*1), Z14
-	VPDPBUSD     Z12, Z14, Z2
-	VPDPBUSD     Z13, Z14, Z3
-	VBROADCASTSS 12(R11)(BX*2), Z14
-	VPDPBUSD     Z12, Z14, Z4
-	VPDPBUSD     Z13, Z14, Z5
-	VBROADCASTSS 12(R12), Z14
-	VPDPBUSD     Z12, Z14, Z6
-	VPDPBUSD     Z13, Z14, Z7
-	ADDQ         $0x00000100, DI
-	ADDQ         $0x00000010, R11
-	ADDQ         $0x00000010, R12
-	SUBQ         $0x00000010, R14
-	JG           loop46
-
-	// Scale the block's sums and add them to the output.
-	VBROADCASTSS (R11), Z14
-	VCVTDQ2PS    Z0, Z0
-	VMULPS       128(SP), Z0, Z0
-	VFMADD213PS  (R8), Z14, Z0
-	VMOVUPS      Z0, (R8)
-	VCVTDQ2PS    Z1, Z1
-	VMULPS       192(SP), Z1, Z1
-	VFMADD213PS  64(R8), Z14, Z1
-	VMOVUPS      Z1, 64(R8)
-	VBROADCASTSS (R11)(BX*1), Z14
-	VCVTDQ2PS    Z2, Z2
-	VMULPS       128(SP), Z2, Z2
-	VFMADD213PS  (R8)(CX*1), Z14, Z2
-	VMOVUPS      Z2, (R8)(CX*1)
-	VCVTDQ2PS    Z3, Z3
-	VMULPS       192(SP), Z3, Z3
-	VFMADD213PS  64(R8)(CX*1), Z14, Z3
-	VMOVUPS      Z3, 64(R8)(CX*1)
-	VBROADCASTSS (R11)(BX*2), Z14
-	VCVTDQ2PS    Z4, Z4
-	VMULPS       128(SP), Z4, Z4
-	VFMADD213PS  (R8)(CX*2), Z14, Z4
-	VMOVUPS      Z4, (R8)(CX*2)
-	VCVTDQ2PS    Z5, Z5
-	VMULPS       192(SP), Z5, Z5
-	VFMADD213PS  64(R8)(CX*2), Z14, Z5
-	VMOVUPS      Z5, 64(R8)(CX*2)
-	VBROADCASTSS (R12), Z14
-	VCVTDQ2PS    Z6, Z6
-	VMULPS       128(SP), Z6, Z6
-	VFMADD213PS  (R9), Z14, Z6
-	VMOVUPS      Z6, (R9)
-	VCVTDQ2PS    Z7, Z7
-	VMULPS       192(SP), Z7, Z7
-	VFMADD213PS  64(R9), Z14, Z7
-	VMOVUPS      Z7, 64(R9)
-	ADDQ         $0x00000004, R11
-	ADDQ         $0x00000004, R12
-	SUBQ         $0x00000001, R13
-	JG           loop45
-	ADDQ         SI, DI
-	ADDQ         $0x00000080, R8
-	ADDQ         $0x00000080, R9
-	SUBQ         $0x00000002, R10
-	JG           loop44
-	ADDQ         BX, DX
-	ADDQ         CX, AX
-	ADDQ         BX, DX
-	ADDQ         CX, AX
-	ADDQ         BX, DX
-	ADDQ         CX, AX
-	ADDQ         BX, DX
-	ADDQ         CX, AX
-	SUBQ         $0x04, rows+80(FP)
-	JMP          strip42
-
-done43:
-strip47:
-	CMPQ rows+80(FP), $0x02
-	JL   done48
-	MOVQ w_base+56(FP), DI
-	MOVQ AX, R8
-	MOVQ panels+88(FP), R9
-
-loop49:
-	// The output starts as the bias.
-	VMOVUPS (DI), Z12
-	VMOVUPS Z12, (R8)
-	VMOVUPS Z12, (R8)(CX*1)
-	VMOVUPS (DI)(SI*1), Z13
-	VMOVUPS Z13, 64(R8)
-	VMOVUPS Z13, 64(R8)(CX*1)
-	ADDQ    $0x00000040, DI
-	MOVQ    DX, R10
-	MOVQ    blocks+96(FP), R11
-
-loop50:
-	VMOVUPS  (DI), Z0
-	VPMADDWD constant0<>+0(SB), Z0, Z0
-	VMOVAPS  Z0, Z2
-	VMOVUPS  64(DI), Z15
-	VMOVUPS  Z15, 256(SP)
-	VMOVUPS  (DI)(SI*1), Z1
-	VPMADDWD constant0<>+0(SB), Z1, Z1
-	VMOVAPS  Z1, Z3
-	VMOVUPS  64(DI)(SI*1), Z15
-	VMOVUPS  Z15, 320(SP)
-	ADDQ     $0x00000080, DI
-	MOVQ     block+104(FP), R12
-
-loop51:
-	VMOVUPS      (DI), Z12
-	VMOVUPS      (DI)(SI*1), Z13
-	VBROADCASTSS (R10), Z14
-	VPDPBUSD     Z12, Z14, Z0
-	VPDPBUSD     Z13, Z14, Z1
-	VBROADCASTSS (R10)(BX*1), Z14
-	VPDPBUSD     Z12, Z14, Z2
-	VPDPBUSD     Z13, Z14, Z3
-	VMOVUPS      64(DI), Z12
-	VMOVUPS      64(DI)(SI*1), Z13
-	VBROADCASTSS 4(R10), Z14
-	VPDPBUSD     Z12, Z14, Z0
-	VPDPBUSD     Z13, Z14, Z1
-	VBROADCASTSS 4(R10)(BX*1), Z14
-	VPDPBUSD     Z12, Z14, Z2
-	VPDPBUSD     Z13, Z14, Z3
-	VMOVUPS      128(DI), Z12
-	VMOVUPS      128(DI)(SI*1), Z13
-	VBROADCASTSS 8(R10), Z14
-	VPDPBUSD     Z12, Z14, Z0
-	VPDPBUSD     Z13, Z14, Z1
-	VBROADCASTSS 8(R10)(BX*1), Z14
-	VPDPBUSD     Z12, Z14, Z2
-	VPDPBUSD     Z13, Z14, Z3
-	VMOVUPS      192(DI), Z12
-	VMOVUPS      192(DI)(SI*1), Z13
-	VBROADCASTSS 12(R10), Z14
-	VPDPBUSD     Z12, Z14, Z0
-	VPDPBUSD     Z13, Z14, Z1
-	VBROADCASTSS 12(R10)(BX*1), Z14
-	VPDPBUSD     Z12, Z14, Z2
-	VPDPBUSD     Z13, Z14, Z3
-	ADDQ         $0x00000100, DI
-	ADDQ         $0x00000010, R10
-	SUBQ         $0x00000010, R12
-	JG           loop51
-
-	// Scale the block's sums and add them to the output.
-	VBROADCASTSS (R10), Z14
-	VCVTDQ2PS    Z0, Z0
-	VMULPS       256(SP), Z0, Z0
-	VFMADD213PS  (R8), Z14, Z0
-	VMOVUPS      Z0, (R8)
-	VCVTDQ2PS    Z1, Z1
-	VMULPS       320(SP), Z1, Z1
-	VFMADD213PS  64(R8), Z14, Z1
-	VMOVUPS      Z1, 64(R8)
-	VBROADCASTSS (R10)(BX*1), Z14
-	VCVTDQ2PS    Z2, Z2
-	VMULPS       256(SP), Z2, Z2
-	VFMADD213PS  (R8)(CX*1), Z14, Z2
-	VMOVUPS      Z2, (R8)(CX*1)
-	VCVTDQ2PS    Z3, Z3
-	VMULPS       320(SP), Z3, Z3
-	VFMADD213PS  64(R8)(CX*1), Z14, Z3
-	VMOVUPS      Z3, 64(R8)(CX*1)
-	ADDQ         $0x00000004, R10
-	SUBQ         $0x00000001, R11
-	JG           loop50
-	ADDQ         SI, DI
-	ADDQ         $0x00000080, R8
-	SUBQ         $0x00000002, R9
-	JG           loop49
-	ADDQ         BX, DX
-	ADDQ         CX, AX
-	ADDQ         BX, DX
-	ADDQ         CX, AX
-	SUBQ         $0x02, rows+80(FP)
-	JMP          strip47
-
-done48:
-strip52:
-	CMPQ rows+80(FP), $0x01
-	JL   done53
-	MOVQ w_base+56(FP), DI
-	MOVQ AX, R8
-	MOVQ panels+88(FP), R9
-
-loop54:
-	// The output starts as the bias.
-	VMOVUPS (DI), Z12
-	VMOVUPS Z12, (R8)
-	VMOVUPS (DI)(SI*1), Z13
-	VMOVUPS Z13, 64(R8)
-	ADDQ    $0x00000040, DI
-	MOVQ    DX, R10
-	MOVQ    blocks+96(FP), R11
-
-loop55:
-	VMOVUPS  (DI), Z0
-	VPMADDWD constant0<>+0(SB), Z0, Z0
-	VMOVUPS  64(DI), Z15
-	VMOVUPS  Z15, 384(SP)
-	VMOVUPS  (DI)(SI*1), Z1
-	VPMADDWD constant0<>+0(SB), Z1, Z1
-	VMOVUPS  64(DI)(SI*1), Z15
-	VMOVUPS  Z15, 448(SP)
-	ADDQ     $0x00000080, DI
-	MOVQ     block+104(FP), R12
-
-loop56:
-	VMOVUPS      (DI), Z12
-	VMOVUPS      (DI)(SI*1), Z13
-	VBROADCASTSS (R10), Z14
-	VPDPBUSD     Z12, Z14, Z0
-	VPDPBUSD     Z13, Z14, Z1
-	VMOVUPS      64(DI), Z12
-	VMOVUPS      64(DI)(SI*1), Z13
-	VBROADCASTSS 4(R10), Z14
-	VPDPBUSD     Z12, Z14, Z0
-	VPDPBUSD     Z13, Z14, Z1
-	VMOVUPS      128(DI), Z12
-	VMOVUPS      128(DI)(SI*1), Z13
-	VBROADCASTSS 8(R10), Z14
-	VPDPBUSD     Z12, Z14, Z0
-	VPDPBUSD     Z13, Z14, Z1
-	VMOVUPS      192(DI), Z12
-	VMOVUPS      192(DI)(SI*1), Z13
-	VBROADCASTSS 12(R10), Z14
-	VPDPBUSD     Z12, Z14, Z0
-	VPDPBUSD     Z13, Z14, Z1
-	ADDQ         $0x00000100, DI
-	ADDQ         $0x00000010, R10
-	SUBQ         $0x00000010, R12
-	JG           loop56
-
-	// Scale the block's sums and add them to the output.
-	VBROADCASTSS (R10), Z14
-	VCVTDQ2PS    Z0, Z0
-	VMULPS       384(SP), Z0, Z0
-	VFMADD213PS  (R8), Z14, Z0
-	VMOVUPS      Z0, (R8)
-	VCVTDQ2PS    Z1, Z1
-	VMULPS       448(SP), Z1, Z1
-	VFMADD213PS  64(R8), Z14, Z1
-	VMOVUPS      Z1, 64(R8)
-	ADDQ         $0x00000004, R10
-	SUBQ         $0x00000001, R11
-	JG           loop55
-	ADDQ         SI, DI
-	ADDQ         $0x00000080, R8
-	SUBQ         $0x00000002, R9
-	JG           loop54
-	ADDQ         BX, DX
-	ADDQ         CX, AX
-	SUBQ         $0x01, rows+80(FP)
-	JMP          strip52
-
-done53:
-	VZEROUPPER
-	RET
-
-// func matMulAVX512(c []float32, cStride int, a []float32, aStride int, b []float32, bStride int, rows int, cols int, depth int)
-// Requires: AVX, AVX512F
-TEXT ·matMulAVX512(SB), NOSPLIT, $0-120
+// func matMulPairsAVX2(c []float32, cStride int, a []float32, aStride int, b []float32, bStride int, rows int, cols int, depth int, scale float32)
+// Requires: AVX, AVX2
+TEXT ·matMulPairsAVX2(SB), NOSPLIT, $0-124
 	MOVQ c_base+0(FP), AX
 	MOVQ cStride+24(FP), CX
 	MOVQ a_base+32(FP), DX
@@ -1601,14 +1029,14 @@ TEXT ·matMulAVX512(SB), NOSPLIT, $0-120
 	SHLQ $0x02, BX
 	SHLQ $0x02, SI
 
-strip57:
+strip37:
 	CMPQ rows+96(FP), $0x06
-	JL   done58
+	JL   done38
 	MOVQ b_base+64(FP), DI
 	MOVQ AX, R8
 	MOVQ cols+104(FP), R9
 
-loop59:
+loop39:
 	VXORPS X0, X0, X0
 	VXORPS X1, X1, X1
 	VXORPS X2, X2, X2
@@ -1627,51 +1055,88 @@ loop59:
 	MOVQ   DI, R12
 	MOVQ   depth+112(FP), R13
 
-loop60:
-	VMOVUPS      (R12), Z12
-	VMOVUPS      64(R12), Z13
-	VBROADCASTSS (R10), Z14
-	VFMADD231PS  Z12, Z14, Z0
-	VFMADD231PS  Z13, Z14, Z1
-	VBROADCASTSS (R10)(BX*1), Z14
-	VFMADD231PS  Z12, Z14, Z2
-	VFMADD231PS  Z13, Z14, Z3
-	VBROADCASTSS (R10)(BX*2), Z14
-	VFMADD231PS  Z12, Z14, Z4
-	VFMADD231PS  Z13, Z14, Z5
-	VBROADCASTSS (R11), Z14
-	VFMADD231PS  Z12, Z14, Z6
-	VFMADD231PS  Z13, Z14, Z7
-	VBROADCASTSS (R11)(BX*1), Z14
-	VFMADD231PS  Z12, Z14, Z8
-	VFMADD231PS  Z13, Z14, Z9
-	VBROADCASTSS (R11)(BX*2), Z14
-	VFMADD231PS  Z12, Z14, Z10
-	VFMADD231PS  Z13, Z14, Z11
+loop40:
+	VMOVUPS      (R12), Y12
+	VMOVUPS      32(R12), Y13
+	VBROADCASTSS (R10), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y0, Y0
+	VPMADDWD     Y13, Y14, Y15
+	VPADDD       Y15, Y1, Y1
+	VBROADCASTSS (R10)(BX*1), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y2, Y2
+	VPMADDWD     Y13, Y14, Y15
+	VPADDD       Y15, Y3, Y3
+	VBROADCASTSS (R10)(BX*2), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y4, Y4
+	VPMADDWD     Y13, Y14, Y15
+	VPADDD       Y15, Y5, Y5
+	VBROADCASTSS (R11), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y6, Y6
+	VPMADDWD     Y13, Y14, Y15
+	VPADDD       Y15, Y7, Y7
+	VBROADCASTSS (R11)(BX*1), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y8, Y8
+	VPMADDWD     Y13, Y14, Y15
+	VPADDD       Y15, Y9, Y9
+	VBROADCASTSS (R11)(BX*2), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y10, Y10
+	VPMADDWD     Y13, Y14, Y15
+	VPADDD       Y15, Y11, Y11
 	ADDQ         SI, R12
 	ADDQ         $0x00000004, R10
 	ADDQ         $0x00000004, R11
 	SUBQ         $0x00000001, R13
-	JG           loop60
+	JG           loop40
+	VBROADCASTSS scale+120(FP), Y14
+	VCVTDQ2PS    Y0, Y0
+	VMULPS       Y14, Y0, Y0
+	VCVTDQ2PS    Y1, Y1
+	VMULPS       Y14, Y1, Y1
+	VCVTDQ2PS    Y2, Y2
+	VMULPS       Y14, Y2, Y2
+	VCVTDQ2PS    Y3, Y3
+	VMULPS       Y14, Y3, Y3
+	VCVTDQ2PS    Y4, Y4
+	VMULPS       Y14, Y4, Y4
+	VCVTDQ2PS    Y5, Y5
+	VMULPS       Y14, Y5, Y5
+	VCVTDQ2PS    Y6, Y6
+	VMULPS       Y14, Y6, Y6
+	VCVTDQ2PS    Y7, Y7
+	VMULPS       Y14, Y7, Y7
+	VCVTDQ2PS    Y8, Y8
+	VMULPS       Y14, Y8, Y8
+	VCVTDQ2PS    Y9, Y9
+	VMULPS       Y14, Y9, Y9
+	VCVTDQ2PS    Y10, Y10
+	VMULPS       Y14, Y10, Y10
+	VCVTDQ2PS    Y11, Y11
+	VMULPS       Y14, Y11, Y11
 	MOVQ         R8, R10
 	LEAQ         (R8)(CX*2), R11
 	ADDQ         CX, R11
-	VMOVUPS      Z0, (R10)
-	VMOVUPS      Z1, 64(R10)
-	VMOVUPS      Z2, (R10)(CX*1)
-	VMOVUPS      Z3, 64(R10)(CX*1)
-	VMOVUPS      Z4, (R10)(CX*2)
-	VMOVUPS      Z5, 64(R10)(CX*2)
-	VMOVUPS      Z6, (R11)
-	VMOVUPS      Z7, 64(R11)
-	VMOVUPS      Z8, (R11)(CX*1)
-	VMOVUPS      Z9, 64(R11)(CX*1)
-	VMOVUPS      Z10, (R11)(CX*2)
-	VMOVUPS      Z11, 64(R11)(CX*2)
-	ADDQ         $0x00000080, DI
-	ADDQ         $0x00000080, R8
-	SUBQ         $0x00000020, R9
-	JG           loop59
+	VMOVUPS      Y0, (R10)
+	VMOVUPS      Y1, 32(R10)
+	VMOVUPS      Y2, (R10)(CX*1)
+	VMOVUPS      Y3, 32(R10)(CX*1)
+	VMOVUPS      Y4, (R10)(CX*2)
+	VMOVUPS      Y5, 32(R10)(CX*2)
+	VMOVUPS      Y6, (R11)
+	VMOVUPS      Y7, 32(R11)
+	VMOVUPS      Y8, (R11)(CX*1)
+	VMOVUPS      Y9, 32(R11)(CX*1)
+	VMOVUPS      Y10, (R11)(CX*2)
+	VMOVUPS      Y11, 32(R11)(CX*2)
+	ADDQ         $0x00000040, DI
+	ADDQ         $0x00000040, R8
+	SUBQ         $0x00000010, R9
+	JG           loop39
 	ADDQ         BX, DX
 	ADDQ         CX, AX
 	ADDQ         BX, DX
@@ -1685,17 +1150,17 @@ loop60:
 	ADDQ         BX, DX
 	ADDQ         CX, AX
 	SUBQ         $0x06, rows+96(FP)
-	JMP          strip57
+	JMP          strip37
 
-done58:
-strip61:
+done38:
+strip41:
 	CMPQ rows+96(FP), $0x04
-	JL   done62
+	JL   done42
 	MOVQ b_base+64(FP), DI
 	MOVQ AX, R8
 	MOVQ cols+104(FP), R9
 
-loop63:
+loop43:
 	VXORPS X0, X0, X0
 	VXORPS X1, X1, X1
 	VXORPS X2, X2, X2
@@ -1710,41 +1175,66 @@ loop63:
 	MOVQ   DI, R12
 	MOVQ   depth+112(FP), R13
 
-loop64:
-	VMOVUPS      (R12), Z12
-	VMOVUPS      64(R12), Z13
-	VBROADCASTSS (R10), Z14
-	VFMADD231PS  Z12, Z14, Z0
-	VFMADD231PS  Z13, Z14, Z1
-	VBROADCASTSS (R10)(BX*1), Z14
-	VFMADD231PS  Z12, Z14, Z2
-	VFMADD231PS  Z13, Z14, Z3
-	VBROADCASTSS (R10)(BX*2), Z14
-	VFMADD231PS  Z12, Z14, Z4
-	VFMADD231PS  Z13, Z14, Z5
-	VBROADCASTSS (R11), Z14
-	VFMADD231PS  Z12, Z14, Z6
-	VFMADD231PS  Z13, Z14, Z7
+loop44:
+	VMOVUPS      (R12), Y12
+	VMOVUPS      32(R12), Y13
+	VBROADCASTSS (R10), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y0, Y0
+	VPMADDWD     Y13, Y14, Y15
+	VPADDD       Y15, Y1, Y1
+	VBROADCASTSS (R10)(BX*1), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y2, Y2
+	VPMADDWD     Y13, Y14, Y15
+	VPADDD       Y15, Y3, Y3
+	VBROADCASTSS (R10)(BX*2), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y4, Y4
+	VPMADDWD     Y13, Y14, Y15
+	VPADDD       Y15, Y5, Y5
+	VBROADCASTSS (R11), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y6, Y6
+	VPMADDWD     Y13, Y14, Y15
+	VPADDD       Y15, Y7, Y7
 	ADDQ         SI, R12
 	ADDQ         $0x00000004, R10
 	ADDQ         $0x00000004, R11
 	SUBQ         $0x00000001, R13
-	JG           loop64
+	JG           loop44
+	VBROADCASTSS scale+120(FP), Y14
+	VCVTDQ2PS    Y0, Y0
+	VMULPS       Y14, Y0, Y0
+	VCVTDQ2PS    Y1, Y1
+	VMULPS       Y14, Y1, Y1
+	VCVTDQ2PS    Y2, Y2
+	VMULPS       Y14, Y2, Y2
+	VCVTDQ2PS    Y3, Y3
+	VMULPS       Y14, Y3, Y3
+	VCVTDQ2PS    Y4, Y4
+	VMULPS       Y14, Y4, Y4
+	VCVTDQ2PS    Y5, Y5
+	VMULPS       Y14, Y5, Y5
+	VCVTDQ2PS    Y6, Y6
+	VMULPS       Y14, Y6, Y6
+	VCVTDQ2PS    Y7, Y7
+	VMULPS       Y14, Y7, Y7
 	MOVQ         R8, R10
 	LEAQ         (R8)(CX*2), R11
 	ADDQ         CX, R11
-	VMOVUPS      Z0, (R10)
-	VMOVUPS      Z1, 64(R10)
-	VMOVUPS      Z2, (R10)(CX*1)
-	VMOVUPS      Z3, 64(R10)(CX*1)
-	VMOVUPS      Z4, (R10)(CX*2)
-	VMOVUPS      Z5, 64(R10)(CX*2)
-	VMOVUPS      Z6, (R11)
-	VMOVUPS      Z7, 64(R11)
-	ADDQ         $0x00000080, DI
-	ADDQ         $0x00000080, R8
-	SUBQ         $0x00000020, R9
-	JG           loop63
+	VMOVUPS      Y0, (R10)
+	VMOVUPS      Y1, 32(R10)
+	VMOVUPS      Y2, (R10)(CX*1)
+	VMOVUPS      Y3, 32(R10)(CX*1)
+	VMOVUPS      Y4, (R10)(CX*2)
+	VMOVUPS      Y5, 32(R10)(CX*2)
+	VMOVUPS      Y6, (R11)
+	VMOVUPS      Y7, 32(R11)
+	ADDQ         $0x00000040, DI
+	ADDQ         $0x00000040, R8
+	SUBQ         $0x00000010, R9
+	JG           loop43
 	ADDQ         BX, DX
 	ADDQ         CX, AX
 	ADDQ         BX, DX
@@ -1754,17 +1244,17 @@ loop64:
 	ADDQ         BX, DX
 	ADDQ         CX, AX
 	SUBQ         $0x04, rows+96(FP)
-	JMP          strip61
+	JMP          strip41
 
-done62:
-strip65:
+done42:
+strip45:
 	CMPQ rows+96(FP), $0x02
-	JL   done66
+	JL   done46
 	MOVQ b_base+64(FP), DI
 	MOVQ AX, R8
 	MOVQ cols+104(FP), R9
 
-loop67:
+loop47:
 	VXORPS X0, X0, X0
 	VXORPS X1, X1, X1
 	VXORPS X2, X2, X2
@@ -1773,85 +1263,118 @@ loop67:
 	MOVQ   DI, R11
 	MOVQ   depth+112(FP), R12
 
-loop68:
-	VMOVUPS      (R11), Z12
-	VMOVUPS      64(R11), Z13
-	VBROADCASTSS (R10), Z14
-	VFMADD231PS  Z12, Z14, Z0
-	VFMADD231PS  Z13, Z14, Z1
-	VBROADCASTSS (R10)(BX*1), Z14
-	VFMADD231PS  Z12, Z14, Z2
-	VFMADD231PS  Z13, Z14, Z3
+loop48:
+	VMOVUPS      (R11), Y12
+	VMOVUPS      32(R11), Y13
+	VBROADCASTSS (R10), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y0, Y0
+	VPMADDWD     Y13, Y14, Y15
+	VPADDD       Y15, Y1, Y1
+	VBROADCASTSS (R10)(BX*1), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y2, Y2
+	VPMADDWD     Y13, Y14, Y15
+	VPADDD       Y15, Y3, Y3
 	ADDQ         SI, R11
 	ADDQ         $0x00000004, R10
 	SUBQ         $0x00000001, R12
-	JG           loop68
+	JG           loop48
+	VBROADCASTSS scale+120(FP), Y14
+	VCVTDQ2PS    Y0, Y0
+	VMULPS       Y14, Y0, Y0
+	VCVTDQ2PS    Y1, Y1
+	VMULPS       Y14, Y1, Y1
+	VCVTDQ2PS    Y2, Y2
+	VMULPS       Y14, Y2, Y2
+	VCVTDQ2PS    Y3, Y3
+	VMULPS       Y14, Y3, Y3
 	MOVQ         R8, R10
-	VMOVUPS      Z0, (R10)
-	VMOVUPS      Z1, 64(R10)
-	VMOVUPS      Z2, (R10)(CX*1)
-	VMOVUPS      Z3, 64(R10)(CX*1)
-	ADDQ         $0x00000080, DI
-	ADDQ         $0x00000080, R8
-	SUBQ         $0x00000020, R9
-	JG           loop67
+	VMOVUPS      Y0, (R10)
+	VMOVUPS      Y1, 32(R10)
+	VMOVUPS      Y2, (R10)(CX*1)
+	VMOVUPS      Y3, 32(R10)(CX*1)
+	ADDQ         $0x00000040, DI
+	ADDQ         $0x00000040, R8
+	SUBQ         $0x00000010, R9
+	JG           loop47
 	ADDQ         BX, DX
 	ADDQ         CX, AX
 	ADDQ         BX, DX
 	ADDQ         CX, AX
 	SUBQ         $0x02, rows+96(FP)
-	JMP          strip65
+	JMP          strip45
 
-done66:
-strip69:
+done46:
+strip49:
 	CMPQ rows+96(FP), $0x01
-	JL   done70
+	JL   done50
 	MOVQ b_base+64(FP), DI
 	MOVQ AX, R8
 	MOVQ cols+104(FP), R9
 
-loop71:
+loop51:
 	VXORPS X0, X0, X0
 	VXORPS X1, X1, X1
 	MOVQ   DX, R10
 	MOVQ   DI, R11
 	MOVQ   depth+112(FP), R12
 
-loop72:
-	VMOVUPS      (R11), Z12
-	VMOVUPS      64(R11), Z13
-	VBROADCASTSS (R10), Z14
-	VFMADD231PS  Z12, Z14, Z0
-	VFMADD231PS  Z13, Z14, Z1
+loop52:
+	VMOVUPS      (R11), Y12
+	VMOVUPS      32(R11), Y13
+	VBROADCASTSS (R10), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y0, Y0
+	VPMADDWD     Y13, Y14, Y15
+	VPADDD       Y15, Y1, Y1
 	ADDQ         SI, R11
 	ADDQ         $0x00000004, R10
 	SUBQ         $0x00000001, R12
-	JG           loop72
+	JG           loop52
+	VBROADCASTSS scale+120(FP), Y14
+	VCVTDQ2PS    Y0, Y0
+	VMULPS       Y14, Y0, Y0
+	VCVTDQ2PS    Y1, Y1
+	VMULPS       Y14, Y1, Y1
 	MOVQ         R8, R10
-	VMOVUPS      Z0, (R10)
-	VMOVUPS      Z1, 64(R10)
-	ADDQ         $0x00000080, DI
-	ADDQ         $0x00000080, R8
-	SUBQ         $0x00000020, R9
-	JG           loop71
+	VMOVUPS      Y0, (R10)
+	VMOVUPS      Y1, 32(R10)
+	ADDQ         $0x00000040, DI
+	ADDQ         $0x00000040, R8
+	SUBQ         $0x00000010, R9
+	JG           loop51
 	ADDQ         BX, DX
 	ADDQ         CX, AX
 	SUBQ         $0x01, rows+96(FP)
-	JMP          strip69
+	JMP          strip49
 
-done70:
+done50:
 	VZEROUPPER
 	RET
 
-DATA order<>+0(SB)/4, $0x00000000
-DATA order<>+4(SB)/4, $0x00000004
-DATA order<>+8(SB)/4, $0x00000001
-DATA order<>+12(SB)/4, $0x00000005
-DATA order<>+16(SB)/4, $0x00000002
-DATA order<>+20(SB)/4, $0x00000006
-DATA order<>+24(SB)/4, $0x00000003
-DATA order<>+28(SB)/4, $0x00000007
-GLOBL order<>(SB), RODATA|NOPTR, $32
+// func narrowAVX2(dst []float32, src []float32, scale float32)
+// Requires: AVX, AVX2
+TEXT ·narrowAVX2(SB), NOSPLIT, $0-52
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	VBROADCASTSS scale+48(FP), Y0
+	MOVQ         src_len+32(FP), DX
+
+loop53:
+	VMULPS    (CX), Y0, Y1
+	VCVTPS2DQ Y1, Y1
+	VMULPS    32(CX), Y0, Y2
+	VCVTPS2DQ Y2, Y2
+	ADDQ      $0x00000040, CX
+	VPACKSSDW Y2, Y1, Y1
+	VPERMQ    $0xd8, Y1, Y1
+	VMOVUPS   Y1, (AX)
+	ADDQ      $0x00000020, AX
+	SUBQ      $0x00000010, DX
+	JG        loop53
+	VZEROUPPER
+	RET
 
 // func quantiseAVX2(dst []byte, src []float32, block int, length float32)
 // Requires: AVX, AVX2, FMA3
@@ -1863,82 +1386,82 @@ TEXT ·quantiseAVX2(SB), NOSPLIT, $0-60
 	VBROADCASTSS length+56(FP), Y0
 	VMOVUPS      constant2<>+0(SB), Y1
 	VDIVPS       Y0, Y1, Y1
-	VMOVUPS      order<>+0(SB), Y0
 
 block:
+	VXORPS Y0, Y0, Y0
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
-	VXORPS Y7, Y7, Y7
 	XORQ   SI, SI
 
-each73:
-	VMOVUPS     (CX)(SI*4), Y8
-	VFMADD231PS Y8, Y8, Y4
-	VANDPS      constant3<>+0(SB), Y8, Y8
-	VMAXPS      Y8, Y2, Y2
-	VMOVUPS     32(CX)(SI*4), Y8
-	VFMADD231PS Y8, Y8, Y5
-	VANDPS      constant3<>+0(SB), Y8, Y8
-	VMAXPS      Y8, Y3, Y3
-	VMOVUPS     64(CX)(SI*4), Y8
-	VFMADD231PS Y8, Y8, Y6
-	VANDPS      constant3<>+0(SB), Y8, Y8
-	VMAXPS      Y8, Y2, Y2
-	VMOVUPS     96(CX)(SI*4), Y8
-	VFMADD231PS Y8, Y8, Y7
-	VANDPS      constant3<>+0(SB), Y8, Y8
-	VMAXPS      Y8, Y3, Y3
+each54:
+	VMOVUPS     (CX)(SI*4), Y7
+	VFMADD231PS Y7, Y7, Y3
+	VANDPS      constant3<>+0(SB), Y7, Y7
+	VMAXPS      Y7, Y0, Y0
+	VMOVUPS     32(CX)(SI*4), Y7
+	VFMADD231PS Y7, Y7, Y4
+	VANDPS      constant3<>+0(SB), Y7, Y7
+	VMAXPS      Y7, Y2, Y2
+	VMOVUPS     64(CX)(SI*4), Y7
+	VFMADD231PS Y7, Y7, Y5
+	VANDPS      constant3<>+0(SB), Y7, Y7
+	VMAXPS      Y7, Y0, Y0
+	VMOVUPS     96(CX)(SI*4), Y7
+	VFMADD231PS Y7, Y7, Y6
+	VANDPS      constant3<>+0(SB), Y7, Y7
+	VMAXPS      Y7, Y2, Y2
 	ADDQ        $0x00000020, SI
 	CMPQ        SI, BX
-	JL          each73
-	VMAXPS      Y3, Y2, Y2
-	VPERM2F128  $0x01, Y2, Y2, Y3
-	VMAXPS      Y3, Y2, Y2
-	VPSHUFD     $0xb1, Y2, Y3
-	VMAXPS      Y3, Y2, Y2
-	VPSHUFD     $0x4e, Y2, Y3
-	VMAXPS      Y3, Y2, Y2
+	JL          each54
+	VMAXPS      Y2, Y0, Y0
+	VPERM2F128  $0x01, Y0, Y0, Y2
+	VMAXPS      Y2, Y0, Y0
+	VPSHUFD     $0xb1, Y0, Y2
+	VMAXPS      Y2, Y0, Y0
+	VPSHUFD     $0x4e, Y0, Y2
+	VMAXPS      Y2, Y0, Y0
+	VADDPS      Y5, Y3, Y3
 	VADDPS      Y6, Y4, Y4
-	VADDPS      Y7, Y5, Y5
-	VADDPS      Y5, Y4, Y4
-	VPERM2F128  $0x01, Y4, Y4, Y3
-	VADDPS      Y3, Y4, Y4
-	VPSHUFD     $0xb1, Y4, Y3
-	VADDPS      Y3, Y4, Y4
-	VPSHUFD     $0x4e, Y4, Y3
-	VMAXPS      Y3, Y4, Y4
-	VSQRTPS     Y4, Y4
-	VMULPS      Y1, Y4, Y4
-	VMULPS      constant4<>+0(SB), Y2, Y2
-	VMAXPS      constant5<>+0(SB), Y2, Y2
-	VMAXPS      Y2, Y4, Y4
-	VMOVUPS     constant2<>+0(SB), Y2
-	VDIVPS      Y4, Y2, Y2
+	VADDPS      Y4, Y3, Y3
+	VPERM2F128  $0x01, Y3, Y3, Y2
+	VADDPS      Y2, Y3, Y3
+	VPSHUFD     $0xb1, Y3, Y2
+	VADDPS      Y2, Y3, Y3
+	VPSHUFD     $0x4e, Y3, Y2
+	VMAXPS      Y2, Y3, Y3
+	VSQRTPS     Y3, Y3
+	VMULPS      Y1, Y3, Y3
+	VMULPS      constant4<>+0(SB), Y0, Y0
+	VMAXPS      constant5<>+0(SB), Y0, Y0
+	VMAXPS      Y0, Y3, Y3
+	VMOVUPS     constant2<>+0(SB), Y0
+	VDIVPS      Y3, Y0, Y0
 	MOVQ        BX, SI
 
-loop74:
-	VMULPS    (CX), Y2, Y3
-	VCVTPS2DQ Y3, Y3
-	VMULPS    32(CX), Y2, Y5
+loop55:
+	VMULPS    (CX), Y0, Y2
+	VCVTPS2DQ Y2, Y2
+	VMULPS    32(CX), Y0, Y4
+	VCVTPS2DQ Y4, Y4
+	VMULPS    64(CX), Y0, Y5
 	VCVTPS2DQ Y5, Y5
-	VMULPS    64(CX), Y2, Y6
+	VMULPS    96(CX), Y0, Y6
 	VCVTPS2DQ Y6, Y6
-	VMULPS    96(CX), Y2, Y7
-	VCVTPS2DQ Y7, Y7
-	VPACKSSDW Y5, Y3, Y3
-	VPACKSSDW Y7, Y6, Y6
-	VPACKSSWB Y6, Y3, Y3
-	VPERMD    Y3, Y0, Y3
-	VPXOR     constant6<>+0(SB), Y3, Y3
-	VMOVUPS   Y3, (AX)
 	ADDQ      $0x00000080, CX
+	VPACKSSDW Y4, Y2, Y2
+	VPACKSSDW Y6, Y5, Y5
+	VPACKSSWB Y5, Y2, Y2
+	VPERMQ    $0xd8, Y2, Y2
+	VPSHUFD   $0xd8, Y2, Y2
+	VPXOR     constant6<>+0(SB), Y2, Y2
+	VMOVUPS   Y2, (AX)
 	ADDQ      $0x00000020, AX
 	SUBQ      $0x00000020, SI
-	JG        loop74
-	VMOVSS    X4, (AX)
+	JG        loop55
+	VMOVSS    X3, (AX)
 	ADDQ      $0x00000004, AX
 	SUBQ      BX, DX
 	JG        block
@@ -2042,15 +1565,15 @@ TEXT ·softmaxAVX2(SB), NOSPLIT, $0-28
 	MOVQ         x_len+8(FP), CX
 	VBROADCASTSS scale+24(FP), Y0
 	VMOVUPS      (AX), Y1
-	VMOVUPS      32(AX), Y2
+	VMOVUPS      (AX), Y2
 	XORQ         DX, DX
 
-each75:
+each56:
 	VMAXPS     (AX)(DX*4), Y1, Y1
 	VMAXPS     32(AX)(DX*4), Y2, Y2
 	ADDQ       $0x00000010, DX
 	CMPQ       DX, CX
-	JL         each75
+	JL         each56
 	VMAXPS     Y2, Y1, Y1
 	VPERM2F128 $0x01, Y1, Y1, Y2
 	VMAXPS     Y2, Y1, Y1
@@ -2065,40 +1588,44 @@ each75:
 	VMOVUPS    constant8<>+0(SB), Y5
 	XORQ       DX, DX
 
-each76:
+each57:
 	VMOVUPS     (AX)(DX*4), Y6
 	VFMSUB213PS Y1, Y0, Y6
 	VMAXPS      Y4, Y6, Y6
 	VADDPS      Y5, Y6, Y7
 	VSUBPS      Y5, Y7, Y8
 	VSUBPS      Y8, Y6, Y6
-	VMOVUPS     constant9<>+0(SB), Y8
-	VFMADD213PS constant10<>+0(SB), Y6, Y8
-	VFMADD213PS constant11<>+0(SB), Y6, Y8
-	VFMADD213PS constant12<>+0(SB), Y6, Y8
-	VFMADD213PS constant13<>+0(SB), Y6, Y8
 	VPSLLD      $0x17, Y7, Y7
-	VPADDD      Y7, Y8, Y8
-	VADDPS      Y8, Y2, Y2
-	VMOVUPS     Y8, (AX)(DX*4)
-	VMOVUPS     32(AX)(DX*4), Y6
-	VFMSUB213PS Y1, Y0, Y6
-	VMAXPS      Y4, Y6, Y6
-	VADDPS      Y5, Y6, Y7
-	VSUBPS      Y5, Y7, Y8
-	VSUBPS      Y8, Y6, Y6
-	VMOVUPS     constant9<>+0(SB), Y8
-	VFMADD213PS constant10<>+0(SB), Y6, Y8
-	VFMADD213PS constant11<>+0(SB), Y6, Y8
-	VFMADD213PS constant12<>+0(SB), Y6, Y8
-	VFMADD213PS constant13<>+0(SB), Y6, Y8
-	VPSLLD      $0x17, Y7, Y7
-	VPADDD      Y7, Y8, Y8
-	VADDPS      Y8, Y3, Y3
-	VMOVUPS     Y8, 32(AX)(DX*4)
+	VMOVUPS     32(AX)(DX*4), Y8
+	VFMSUB213PS Y1, Y0, Y8
+	VMAXPS      Y4, Y8, Y8
+	VADDPS      Y5, Y8, Y9
+	VSUBPS      Y5, Y9, Y10
+	VSUBPS      Y10, Y8, Y8
+	VPSLLD      $0x17, Y9, Y9
+	VMOVUPS     constant9<>+0(SB), Y10
+	VMOVUPS     constant9<>+0(SB), Y11
+	VMOVUPS     constant10<>+0(SB), Y12
+	VFMADD213PS Y12, Y6, Y10
+	VFMADD213PS Y12, Y8, Y11
+	VMOVUPS     constant11<>+0(SB), Y12
+	VFMADD213PS Y12, Y6, Y10
+	VFMADD213PS Y12, Y8, Y11
+	VMOVUPS     constant12<>+0(SB), Y12
+	VFMADD213PS Y12, Y6, Y10
+	VFMADD213PS Y12, Y8, Y11
+	VMOVUPS     constant13<>+0(SB), Y12
+	VFMADD213PS Y12, Y6, Y10
+	VFMADD213PS Y12, Y8, Y11
+	VPADDD      Y7, Y10, Y10
+	VADDPS      Y10, Y2, Y2
+	VMOVUPS     Y10, (AX)(DX*4)
+	VPADDD      Y9, Y11, Y11
+	VADDPS      Y11, Y3, Y3
+	VMOVUPS     Y11, 32(AX)(DX*4)
 	ADDQ        $0x00000010, DX
 	CMPQ        DX, CX
-	JL          each76
+	JL          each57
 	VADDPS      Y3, Y2, Y2
 	VPERM2F128  $0x01, Y2, Y2, Y0
 	VADDPS      Y0, Y2, Y2
@@ -2110,14 +1637,14 @@ each76:
 	VDIVPS      Y2, Y0, Y0
 	XORQ        DX, DX
 
-each77:
+each58:
 	VMULPS  (AX)(DX*4), Y0, Y1
 	VMOVUPS Y1, (AX)(DX*4)
 	VMULPS  32(AX)(DX*4), Y0, Y1
 	VMOVUPS Y1, 32(AX)(DX*4)
 	ADDQ    $0x00000010, DX
 	CMPQ    DX, CX
-	JL      each77
+	JL      each58
 	VZEROUPPER
 	RET
 
@@ -2255,112 +1782,112 @@ TEXT ·geluAVX2(SB), NOSPLIT, $0-24
 	VXORPS Y0, Y0, Y0
 	XORQ   DX, DX
 
-each78:
+each59:
 	VMOVUPS      (AX)(DX*4), Y1
-	VMOVUPS      constant14<>+0(SB), Y2
 	VANDPS       constant3<>+0(SB), Y1, Y1
-	VMINPS       constant15<>+0(SB), Y1, Y1
-	VMOVUPS      32(AX)(DX*4), Y3
-	VMOVUPS      constant14<>+0(SB), Y4
+	VMINPS       constant14<>+0(SB), Y1, Y1
+	VMOVUPS      32(AX)(DX*4), Y2
+	VANDPS       constant3<>+0(SB), Y2, Y2
+	VMINPS       constant14<>+0(SB), Y2, Y2
+	VMOVUPS      64(AX)(DX*4), Y3
 	VANDPS       constant3<>+0(SB), Y3, Y3
-	VMINPS       constant15<>+0(SB), Y3, Y3
-	VMOVUPS      64(AX)(DX*4), Y5
-	VMOVUPS      constant14<>+0(SB), Y6
-	VANDPS       constant3<>+0(SB), Y5, Y5
-	VMINPS       constant15<>+0(SB), Y5, Y5
-	VMOVUPS      96(AX)(DX*4), Y7
-	VMOVUPS      constant14<>+0(SB), Y8
-	VANDPS       constant3<>+0(SB), Y7, Y7
-	VMINPS       constant15<>+0(SB), Y7, Y7
+	VMINPS       constant14<>+0(SB), Y3, Y3
+	VMOVUPS      96(AX)(DX*4), Y4
+	VANDPS       constant3<>+0(SB), Y4, Y4
+	VMINPS       constant14<>+0(SB), Y4, Y4
+	VMOVUPS      constant15<>+0(SB), Y5
+	VMOVUPS      constant15<>+0(SB), Y6
+	VMOVUPS      constant15<>+0(SB), Y7
+	VMOVUPS      constant15<>+0(SB), Y8
 	VMOVUPS      constant16<>+0(SB), Y9
-	VFMADD213PS  Y9, Y1, Y2
-	VFMADD213PS  Y9, Y3, Y4
-	VFMADD213PS  Y9, Y5, Y6
-	VFMADD213PS  Y9, Y7, Y8
+	VFMADD213PS  Y9, Y1, Y5
+	VFMADD213PS  Y9, Y2, Y6
+	VFMADD213PS  Y9, Y3, Y7
+	VFMADD213PS  Y9, Y4, Y8
 	VMOVUPS      constant17<>+0(SB), Y9
-	VFMADD213PS  Y9, Y1, Y2
-	VFMADD213PS  Y9, Y3, Y4
-	VFMADD213PS  Y9, Y5, Y6
-	VFMADD213PS  Y9, Y7, Y8
+	VFMADD213PS  Y9, Y1, Y5
+	VFMADD213PS  Y9, Y2, Y6
+	VFMADD213PS  Y9, Y3, Y7
+	VFMADD213PS  Y9, Y4, Y8
 	VMOVUPS      constant18<>+0(SB), Y9
-	VFMADD213PS  Y9, Y1, Y2
-	VFMADD213PS  Y9, Y3, Y4
-	VFMADD213PS  Y9, Y5, Y6
-	VFMADD213PS  Y9, Y7, Y8
+	VFMADD213PS  Y9, Y1, Y5
+	VFMADD213PS  Y9, Y2, Y6
+	VFMADD213PS  Y9, Y3, Y7
+	VFMADD213PS  Y9, Y4, Y8
 	VMOVUPS      constant19<>+0(SB), Y9
-	VFMADD213PS  Y9, Y1, Y2
-	VFMADD213PS  Y9, Y3, Y4
-	VFMADD213PS  Y9, Y5, Y6
-	VFMADD213PS  Y9, Y7, Y8
+	VFMADD213PS  Y9, Y1, Y5
+	VFMADD213PS  Y9, Y2, Y6
+	VFMADD213PS  Y9, Y3, Y7
+	VFMADD213PS  Y9, Y4, Y8
 	VMOVUPS      constant20<>+0(SB), Y9
-	VFMADD213PS  Y9, Y1, Y2
-	VFMADD213PS  Y9, Y3, Y4
-	VFMADD213PS  Y9, Y5, Y6
-	VFMADD213PS  Y9, Y7, Y8
-	VMULPS       Y2, Y2, Y2
-	VMULPS       Y4, Y4, Y4
+	VFMADD213PS  Y9, Y1, Y5
+	VFMADD213PS  Y9, Y2, Y6
+	VFMADD213PS  Y9, Y3, Y7
+	VFMADD213PS  Y9, Y4, Y8
+	VMULPS       Y5, Y5, Y5
 	VMULPS       Y6, Y6, Y6
+	VMULPS       Y7, Y7, Y7
 	VMULPS       Y8, Y8, Y8
-	VMULPS       Y2, Y2, Y2
-	VMULPS       Y4, Y4, Y4
+	VMULPS       Y5, Y5, Y5
 	VMULPS       Y6, Y6, Y6
+	VMULPS       Y7, Y7, Y7
 	VMULPS       Y8, Y8, Y8
-	VMULPS       Y2, Y2, Y2
-	VMULPS       Y4, Y4, Y4
+	VMULPS       Y5, Y5, Y5
 	VMULPS       Y6, Y6, Y6
+	VMULPS       Y7, Y7, Y7
 	VMULPS       Y8, Y8, Y8
 	VMAXPS       (AX)(DX*4), Y0, Y9
-	VFNMADD231PS Y1, Y2, Y9
+	VFNMADD231PS Y1, Y5, Y9
 	VMOVUPS      Y9, (AX)(DX*4)
 	VMAXPS       32(AX)(DX*4), Y0, Y1
-	VFNMADD231PS Y3, Y4, Y1
+	VFNMADD231PS Y2, Y6, Y1
 	VMOVUPS      Y1, 32(AX)(DX*4)
 	VMAXPS       64(AX)(DX*4), Y0, Y1
-	VFNMADD231PS Y5, Y6, Y1
+	VFNMADD231PS Y3, Y7, Y1
 	VMOVUPS      Y1, 64(AX)(DX*4)
 	VMAXPS       96(AX)(DX*4), Y0, Y1
-	VFNMADD231PS Y7, Y8, Y1
+	VFNMADD231PS Y4, Y8, Y1
 	VMOVUPS      Y1, 96(AX)(DX*4)
 	ADDQ         $0x00000020, DX
 	CMPQ         DX, CX
-	JL           each78
+	JL           each59
 	VZEROUPPER
 	RET
 
-DATA constant14<>+0(SB)/4, $(-0.0001909607)
-DATA constant14<>+4(SB)/4, $(-0.0001909607)
-DATA constant14<>+8(SB)/4, $(-0.0001909607)
-DATA constant14<>+12(SB)/4, $(-0.0001909607)
-DATA constant14<>+16(SB)/4, $(-0.0001909607)
-DATA constant14<>+20(SB)/4, $(-0.0001909607)
-DATA constant14<>+24(SB)/4, $(-0.0001909607)
-DATA constant14<>+28(SB)/4, $(-0.0001909607)
-DATA constant14<>+32(SB)/4, $(-0.0001909607)
-DATA constant14<>+36(SB)/4, $(-0.0001909607)
-DATA constant14<>+40(SB)/4, $(-0.0001909607)
-DATA constant14<>+44(SB)/4, $(-0.0001909607)
-DATA constant14<>+48(SB)/4, $(-0.0001909607)
-DATA constant14<>+52(SB)/4, $(-0.0001909607)
-DATA constant14<>+56(SB)/4, $(-0.0001909607)
-DATA constant14<>+60(SB)/4, $(-0.0001909607)
+DATA constant14<>+0(SB)/4, $(5.0)
+DATA constant14<>+4(SB)/4, $(5.0)
+DATA constant14<>+8(SB)/4, $(5.0)
+DATA constant14<>+12(SB)/4, $(5.0)
+DATA constant14<>+16(SB)/4, $(5.0)
+DATA constant14<>+20(SB)/4, $(5.0)
+DATA constant14<>+24(SB)/4, $(5.0)
+DATA constant14<>+28(SB)/4, $(5.0)
+DATA constant14<>+32(SB)/4, $(5.0)
+DATA constant14<>+36(SB)/4, $(5.0)
+DATA constant14<>+40(SB)/4, $(5.0)
+DATA constant14<>+44(SB)/4, $(5.0)
+DATA constant14<>+48(SB)/4, $(5.0)
+DATA constant14<>+52(SB)/4, $(5.0)
+DATA constant14<>+56(SB)/4, $(5.0)
+DATA constant14<>+60(SB)/4, $(5.0)
 GLOBL constant14<>(SB), RODATA|NOPTR, $64
 
-DATA constant15<>+0(SB)/4, $(5.0)
-DATA constant15<>+4(SB)/4, $(5.0)
-DATA constant15<>+8(SB)/4, $(5.0)
-DATA constant15<>+12(SB)/4, $(5.0)
-DATA constant15<>+16(SB)/4, $(5.0)
-DATA constant15<>+20(SB)/4, $(5.0)
-DATA constant15<>+24(SB)/4, $(5.0)
-DATA constant15<>+28(SB)/4, $(5.0)
-DATA constant15<>+32(SB)/4, $(5.0)
-DATA constant15<>+36(SB)/4, $(5.0)
-DATA constant15<>+40(SB)/4, $(5.0)
-DATA constant15<>+44(SB)/4, $(5.0)
-DATA constant15<>+48(SB)/4, $(5.0)
-DATA constant15<>+52(SB)/4, $(5.0)
-DATA constant15<>+56(SB)/4, $(5.0)
-DATA constant15<>+60(SB)/4, $(5.0)
+DATA constant15<>+0(SB)/4, $(-0.0001909607)
+DATA constant15<>+4(SB)/4, $(-0.0001909607)
+DATA constant15<>+8(SB)/4, $(-0.0001909607)
+DATA constant15<>+12(SB)/4, $(-0.0001909607)
+DATA constant15<>+16(SB)/4, $(-0.0001909607)
+DATA constant15<>+20(SB)/4, $(-0.0001909607)
+DATA constant15<>+24(SB)/4, $(-0.0001909607)
+DATA constant15<>+28(SB)/4, $(-0.0001909607)
+DATA constant15<>+32(SB)/4, $(-0.0001909607)
+DATA constant15<>+36(SB)/4, $(-0.0001909607)
+DATA constant15<>+40(SB)/4, $(-0.0001909607)
+DATA constant15<>+44(SB)/4, $(-0.0001909607)
+DATA constant15<>+48(SB)/4, $(-0.0001909607)
+DATA constant15<>+52(SB)/4, $(-0.0001909607)
+DATA constant15<>+56(SB)/4, $(-0.0001909607)
+DATA constant15<>+60(SB)/4, $(-0.0001909607)
 GLOBL constant15<>(SB), RODATA|NOPTR, $64
 
 DATA constant16<>+0(SB)/4, $(0.0019398851)
@@ -2472,7 +1999,7 @@ TEXT ·addNormAVX2(SB), NOSPLIT, $0-100
 	VXORPS       Y4, Y4, Y4
 	XORQ         DI, DI
 
-each79:
+each60:
 	VMOVUPS    (AX)(DI*4), Y5
 	VADDPS     (CX)(DI*4), Y5, Y5
 	VMOVUPS    Y5, (AX)(DI*4)
@@ -2491,7 +2018,7 @@ each79:
 	VADDPS     Y5, Y4, Y4
 	ADDQ       $0x00000020, DI
 	CMPQ       DI, SI
-	JL         each79
+	JL         each60
 	VADDPS     Y3, Y0, Y0
 	VADDPS     Y4, Y2, Y2
 	VADDPS     Y2, Y0, Y0
@@ -2508,7 +2035,7 @@ each79:
 	VMULPS     Y1, Y0, Y0
 	XORQ       CX, CX
 
-each80:
+each61:
 	VMOVUPS      (AX)(CX*4), Y6
 	VSUBPS       Y0, Y6, Y6
 	VFMADD231PS  Y6, Y6, Y2
@@ -2523,7 +2050,7 @@ each80:
 	VFMADD231PS  Y6, Y6, Y5
 	ADDQ         $0x00000020, CX
 	CMPQ         CX, SI
-	JL           each80
+	JL           each61
 	VADDPS       Y4, Y2, Y2
 	VADDPS       Y5, Y3, Y3
 	VADDPS       Y3, Y2, Y2
@@ -2540,7 +2067,7 @@ each80:
 	VDIVPS       Y2, Y1, Y1
 	XORQ         CX, CX
 
-each81:
+each62:
 	VMOVUPS     (AX)(CX*4), Y2
 	VSUBPS      Y0, Y2, Y2
 	VMULPS      Y1, Y2, Y2
@@ -2567,7 +2094,1515 @@ each81:
 	VMOVUPS     Y2, 96(AX)(CX*4)
 	ADDQ        $0x00000020, CX
 	CMPQ        CX, SI
-	JL          each81
+	JL          each62
+	VZEROUPPER
+	RET
+
+// func productAVX512(out []float32, stride int, a []byte, w []byte, rows int, panels int, blocks int, block int)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VNNI, MMX+
+TEXT ·productAVX512(SB), NOSPLIT, $512-112
+	MOVQ  out_base+0(FP), AX
+	MOVQ  stride+24(FP), CX
+	MOVQ  a_base+32(FP), DX
+	SHLQ  $0x02, CX
+	MOVQ  block+104(FP), BX
+	ADDQ  $0x04, BX
+	IMULQ blocks+96(FP), BX
+	MOVQ  block+104(FP), SI
+	SHLQ  $0x04, SI
+	ADDQ  $0x00000080, SI
+	IMULQ blocks+96(FP), SI
+	ADDQ  $0x00000040, SI
+
+strip63:
+	CMPQ rows+80(FP), $0x06
+	JL   done64
+	MOVQ w_base+56(FP), DI
+	MOVQ AX, R8
+	LEAQ (AX)(CX*2), R9
+	ADDQ CX, R9
+	MOVQ panels+88(FP), R10
+
+loop65:
+	// The output starts as the bias.
+	VMOVUPS (DI), Z12
+	VMOVUPS Z12, (R8)
+	VMOVUPS Z12, (R8)(CX*1)
+	VMOVUPS Z12, (R8)(CX*2)
+	VMOVUPS Z12, (R9)
+	VMOVUPS Z12, (R9)(CX*1)
+	VMOVUPS Z12, (R9)(CX*2)
+	VMOVUPS (DI)(SI*1), Z13
+	VMOVUPS Z13, 64(R8)
+	VMOVUPS Z13, 64(R8)(CX*1)
+	VMOVUPS Z13, 64(R8)(CX*2)
+	VMOVUPS Z13, 64(R9)
+	VMOVUPS Z13, 64(R9)(CX*1)
+	VMOVUPS Z13, 64(R9)(CX*2)
+	ADDQ    $0x00000040, DI
+	MOVQ    DX, R11
+	LEAQ    (DX)(BX*2), R12
+	ADDQ    BX, R12
+	MOVQ    blocks+96(FP), R13
+
+loop66:
+	VMOVUPS  (DI), Z0
+	VPMADDWD constant0<>+0(SB), Z0, Z0
+	VMOVAPS  Z0, Z2
+	VMOVAPS  Z0, Z4
+	VMOVAPS  Z0, Z6
+	VMOVAPS  Z0, Z8
+	VMOVAPS  Z0, Z10
+	VMOVUPS  64(DI), Z15
+	VMOVUPS  Z15, (SP)
+	VMOVUPS  (DI)(SI*1), Z1
+	VPMADDWD constant0<>+0(SB), Z1, Z1
+	VMOVAPS  Z1, Z3
+	VMOVAPS  Z1, Z5
+	VMOVAPS  Z1, Z7
+	VMOVAPS  Z1, Z9
+	VMOVAPS  Z1, Z11
+	VMOVUPS  64(DI)(SI*1), Z15
+	VMOVUPS  Z15, 64(SP)
+	ADDQ     $0x00000080, DI
+	MOVQ     block+104(FP), R14
+
+loop67:
+	PREFETCHT1   16384(DI)
+	PREFETCHT1   16384(DI)(SI*1)
+	VMOVUPS      (DI), Z12
+	VMOVUPS      (DI)(SI*1), Z13
+	VBROADCASTSS (R11), Z14
+	VPDPBUSD     Z12, Z14, Z0
+	VPDPBUSD     Z13, Z14, Z1
+	VBROADCASTSS (R11)(BX*1), Z14
+	VPDPBUSD     Z12, Z14, Z2
+	VPDPBUSD     Z13, Z14, Z3
+	VBROADCASTSS (R11)(BX*2), Z14
+	VPDPBUSD     Z12, Z14, Z4
+	VPDPBUSD     Z13, Z14, Z5
+	VBROADCASTSS (R12), Z14
+	VPDPBUSD     Z12, Z14, Z6
+	VPDPBUSD     Z13, Z14, Z7
+	VBROADCASTSS (R12)(BX*1), Z14
+	VPDPBUSD     Z12, Z14, Z8
+	VPDPBUSD     Z13, Z14, Z9
+	VBROADCASTSS (R12)(BX*2), Z14
+	VPDPBUSD     Z12, Z14, Z10
+	VPDPBUSD     Z13, Z14, Z11
+	PREFETCHT1   16448(DI)
+	PREFETCHT1   16448(DI)(SI*1)
+	VMOVUPS      64(DI), Z12
+	VMOVUPS      64(DI)(SI*1), Z13
+	VBROADCASTSS 4(R11), Z14
+	VPDPBUSD     Z12, Z14, Z0
+	VPDPBUSD     Z13, Z14, Z1
+	VBROADCASTSS 4(R11)(BX*1), Z14
+	VPDPBUSD     Z12, Z14, Z2
+	VPDPBUSD     Z13, Z14, Z3
+	VBROADCASTSS 4(R11)(BX*2), Z14
+	VPDPBUSD     Z12, Z14, Z4
+	VPDPBUSD     Z13, Z14, Z5
+	VBROADCASTSS 4(R12), Z14
+	VPDPBUSD     Z12, Z14, Z6
+	VPDPBUSD     Z13, Z14, Z7
+	VBROADCASTSS 4(R12)(BX*1), Z14
+	VPDPBUSD     Z12, Z14, Z8
+	VPDPBUSD     Z13, Z14, Z9
+	VBROADCASTSS 4(R12)(BX*2), Z14
+	VPDPBUSD     Z12, Z14, Z10
+	VPDPBUSD     Z13, Z14, Z11
+	PREFETCHT1   16512(DI)
+	PREFETCHT1   16512(DI)(SI*1)
+	VMOVUPS      128(DI), Z12
+	VMOVUPS      128(DI)(SI*1), Z13
+	VBROADCASTSS 8(R11), Z14
+	VPDPBUSD     Z12, Z14, Z0
+	VPDPBUSD     Z13, Z14, Z1
+	VBROADCASTSS 8(R11)(BX*1), Z14
+	VPDPBUSD     Z12, Z14, Z2
+	VPDPBUSD     Z13, Z14, Z3
+	VBROADCASTSS 8(R11)(BX*2), Z14
+	VPDPBUSD     Z12, Z14, Z4
+	VPDPBUSD     Z13, Z14, Z5
+	VBROADCASTSS 8(R12), Z14
+	VPDPBUSD     Z12, Z14, Z6
+	VPDPBUSD     Z13, Z14, Z7
+	VBROADCASTSS 8(R12)(BX*1), Z14
+	VPDPBUSD     Z12, Z14, Z8
+	VPDPBUSD     Z13, Z14, Z9
+	VBROADCASTSS 8(R12)(BX*2), Z14
+	VPDPBUSD     Z12, Z14, Z10
+	VPDPBUSD     Z13, Z14, Z11
+	PREFETCHT1   16576(DI)
+	PREFETCHT1   16576(DI)(SI*1)
+	VMOVUPS      192(DI), Z12
+	VMOVUPS      192(DI)(SI*1), Z13
+	VBROADCASTSS 12(R11), Z14
+	VPDPBUSD     Z12, Z14, Z0
+	VPDPBUSD     Z13, Z14, Z1
+	VBROADCASTSS 12(R11)(BX*1), Z14
+	VPDPBUSD     Z12, Z14, Z2
+	VPDPBUSD     Z13, Z14, Z3
+	VBROADCASTSS 12(R11)(BX*2), Z14
+	VPDPBUSD     Z12, Z14, Z4
+	VPDPBUSD     Z13, Z14, Z5
+	VBROADCASTSS 12(R12), Z14
+	VPDPBUSD     Z12, Z14, Z6
+	VPDPBUSD     Z13, Z14, Z7
+	VBROADCASTSS 12(R12)(BX*1), Z14
+	VPDPBUSD     Z12, Z14, Z8
+	VPDPBUSD     Z13, Z14, Z9
+	VBROADCASTSS 12(R12)(BX*2), Z14
+	VPDPBUSD     Z12, Z14, Z10
+	VPDPBUSD     Z13, Z14, Z11
+	ADDQ         $0x00000100, DI
+	ADDQ         $0x00000010, R11
+	ADDQ         $0x00000010, R12
+	SUBQ         $0x00000010, R14
+	JG           loop67
+
+	// Scale the block's sums and add them to the output.
+	VBROADCASTSS (R11), Z14
+	VCVTDQ2PS    Z0, Z0
+	VMULPS       (SP), Z0, Z0
+	VFMADD213PS  (R8), Z14, Z0
+	VMOVUPS      Z0, (R8)
+	VCVTDQ2PS    Z1, Z1
+	VMULPS       64(SP), Z1, Z1
+	VFMADD213PS  64(R8), Z14, Z1
+	VMOVUPS      Z1, 64(R8)
+	VBROADCASTSS (R11)(BX*1), Z14
+	VCVTDQ2PS    Z2, Z2
+	VMULPS       (SP), Z2, Z2
+	VFMADD213PS  (R8)(CX*1), Z14, Z2
+	VMOVUPS      Z2, (R8)(CX*1)
+	VCVTDQ2PS    Z3, Z3
+	VMULPS       64(SP), Z3, Z3
+	VFMADD213PS  64(R8)(CX*1), Z14, Z3
+	VMOVUPS      Z3, 64(R8)(CX*1)
+	VBROADCASTSS (R11)(BX*2), Z14
+	VCVTDQ2PS    Z4, Z4
+	VMULPS       (SP), Z4, Z4
+	VFMADD213PS  (R8)(CX*2), Z14, Z4
+	VMOVUPS      Z4, (R8)(CX*2)
+	VCVTDQ2PS    Z5, Z5
+	VMULPS       64(SP), Z5, Z5
+	VFMADD213PS  64(R8)(CX*2), Z14, Z5
+	VMOVUPS      Z5, 64(R8)(CX*2)
+	VBROADCASTSS (R12), Z14
+	VCVTDQ2PS    Z6, Z6
+	VMULPS       (SP), Z6, Z6
+	VFMADD213PS  (R9), Z14, Z6
+	VMOVUPS      Z6, (R9)
+	VCVTDQ2PS    Z7, Z7
+	VMULPS       64(SP), Z7, Z7
+	VFMADD213PS  64(R9), Z14, Z7
+	VMOVUPS      Z7, 64(R9)
+	VBROADCASTSS (R12)(BX*1), Z14
+	VCVTDQ2PS    Z8, Z8
+	VMULPS       (SP), Z8, Z8
+	VFMADD213PS  (R9)(CX*1), Z14, Z8
+	VMOVUPS      Z8, (R9)(CX*1)
+	VCVTDQ2PS    Z9, Z9
+	VMULPS       64(SP), Z9, Z9
+	VFMADD213PS  64(R9)(CX*1), Z14, Z9
+	VMOVUPS      Z9, 64(R9)(CX*1)
+	VBROADCASTSS (R12)(BX*2), Z14
+	VCVTDQ2PS    Z10, Z10
+	VMULPS       (SP), Z10, Z10
+	VFMADD213PS  (R9)(CX*2), Z14, Z10
+	VMOVUPS      Z10, (R9)(CX*2)
+	VCVTDQ2PS    Z11, Z11
+	VMULPS       64(SP), Z11, Z11
+	VFMADD213PS  64(R9)(CX*2), Z14, Z11
+	VMOVUPS      Z11, 64(R9)(CX*2)
+	ADDQ         $0x00000004, R11
+	ADDQ         $0x00000004, R12
+	SUBQ         $0x00000001, R13
+	JG           loop66
+	ADDQ         SI, DI
+	ADDQ         $0x00000080, R8
+	ADDQ         $0x00000080, R9
+	SUBQ         $0x00000002, R10
+	JG           loop65
+	ADDQ         BX, DX
+	ADDQ         CX, AX
+	ADDQ         BX, DX
+	ADDQ         CX, AX
+	ADDQ         BX, DX
+	ADDQ         CX, AX
+	ADDQ         BX, DX
+	ADDQ         CX, AX
+	ADDQ         BX, DX
+	ADDQ         CX, AX
+	ADDQ         BX, DX
+	ADDQ         CX, AX
+	SUBQ         $0x06, rows+80(FP)
+	JMP          strip63
+
+done64:
+strip68:
+	CMPQ rows+80(FP), $0x04
+	JL   done69
+	MOVQ w_base+56(FP), DI
+	MOVQ AX, R8
+	LEAQ (AX)(CX*2), R9
+	ADDQ CX, R9
+	MOVQ panels+88(FP), R10
+
+loop70:
+	// The output starts as the bias.
+	VMOVUPS (DI), Z12
+	VMOVUPS Z12, (R8)
+	VMOVUPS Z12, (R8)(CX*1)
+	VMOVUPS Z12, (R8)(CX*2)
+	VMOVUPS Z12, (R9)
+	VMOVUPS (DI)(SI*1), Z13
+	VMOVUPS Z13, 64(R8)
+	VMOVUPS Z13, 64(R8)(CX*1)
+	VMOVUPS Z13, 64(R8)(CX*2)
+	VMOVUPS Z13, 64(R9)
+	ADDQ    $0x00000040, DI
+	MOVQ    DX, R11
+	LEAQ    (DX)(BX*2), R12
+	ADDQ    BX, R12
+	MOVQ    blocks+96(FP), R13
+
+loop71:
+	VMOVUPS  (DI), Z0
+	VPMADDWD constant0<>+0(SB), Z0, Z0
+	VMOVAPS  Z0, Z2
+	VMOVAPS  Z0, Z4
+	VMOVAPS  Z0, Z6
+	VMOVUPS  64(DI), Z15
+	VMOVUPS  Z15, 128(SP)
+	VMOVUPS  (DI)(SI*1), Z1
+	VPMADDWD constant0<>+0(SB), Z1, Z1
+	VMOVAPS  Z1, Z3
+	VMOVAPS  Z1, Z5
+	VMOVAPS  Z1, Z7
+	VMOVUPS  64(DI)(SI*1), Z15
+	VMOVUPS  Z15, 192(SP)
+	ADDQ     $0x00000080, DI
+	MOVQ     block+104(FP), R14
+
+loop72:
+	PREFETCHT1   16384(DI)
+	PREFETCHT1   16384(DI)(SI*1)
+	VMOVUPS      (DI), Z12
+	VMOVUPS      (DI)(SI*1), Z13
+	VBROADCASTSS (R11), Z14
+	VPDPBUSD     Z12, Z14, Z0
+	VPDPBUSD     Z13, Z14, Z1
+	VBROADCASTSS (R11)(BX*1), Z14
+	VPDPBUSD     Z12, Z14, Z2
+	VPDPBUSD     Z13, Z14, Z3
+	VBROADCASTSS (R11)(BX*2), Z14
+	VPDPBUSD     Z12, Z14, Z4
+	VPDPBUSD     Z13, Z14, Z5
+	VBROADCASTSS (R12), Z14
+	VPDPBUSD     Z12, Z14, Z6
+	VPDPBUSD     Z13, Z14, Z7
+	PREFETCHT1   16448(DI)
+	PREFETCHT1   16448(DI)(SI*1)
+	VMOVUPS      64(DI), Z12
+	VMOVUPS      64(DI)(SI*1), Z13
+	VBROADCASTSS 4(R11), Z14
+	VPDPBUSD     Z12, Z14, Z0
+	VPDPBUSD     Z13, Z14, Z1
+	VBROADCASTSS 4(R11)(BX*1), Z14
+	VPDPBUSD     Z12, Z14, Z2
+	VPDPBUSD     Z13, Z14, Z3
+	VBROADCASTSS 4(R11)(BX*2), Z14
+	VPDPBUSD     Z12, Z14, Z4
+	VPDPBUSD     Z13, Z14, Z5
+	VBROADCASTSS 4(R12), Z14
+	VPDPBUSD     Z12, Z14, Z6
+	VPDPBUSD     Z13, Z14, Z7
+	PREFETCHT1   16512(DI)
+	PREFETCHT1   16512(DI)(SI*1)
+	VMOVUPS      128(DI), Z12
+	VMOVUPS      128(DI)(SI*1), Z13
+	VBROADCASTSS 8(R11), Z14
+	VPDPBUSD     Z12, Z14, Z0
+	VPDPBUSD     Z13, Z14, Z1
+	VBROADCASTSS 8(R11)(BX*1), Z14
+	VPDPBUSD     Z12, Z14, Z2
+	VPDPBUSD     Z13, Z14, Z3
+	VBROADCASTSS 8(R11)(BX*2), Z14
+	VPDPBUSD     Z12, Z14, Z4
+	VPDPBUSD     Z13, Z14, Z5
+	VBROADCASTSS 8(R12), Z14
+	VPDPBUSD     Z12, Z14, Z6
+	VPDPBUSD     Z13, Z14, Z7
+	PREFETCHT1   16576(DI)
+	PREFETCHT1   16576(DI)(SI*1)
+	VMOVUPS      192(DI), Z12
+	VMOVUPS      192(DI)(SI*1), Z13
+	VBROADCASTSS 12(R11), Z14
+	VPDPBUSD     Z12, Z14, Z0
+	VPDPBUSD     Z13, Z14, Z1
+	VBROADCASTSS 12(R11)(BX*1), Z14
+	VPDPBUSD     Z12, Z14, Z2
+	VPDPBUSD     Z13, Z14, Z3
+	VBROADCASTSS 12(R11)(BX*2), Z14
+	VPDPBUSD     Z12, Z14, Z4
+	VPDPBUSD     Z13, Z14, Z5
+	VBROADCASTSS 12(R12), Z14
+	VPDPBUSD     Z12, Z14, Z6
+	VPDPBUSD     Z13, Z14, Z7
+	ADDQ         $0x00000100, DI
+	ADDQ         $0x00000010, R11
+	ADDQ         $0x00000010, R12
+	SUBQ         $0x00000010, R14
+	JG           loop72
+
+	// Scale the block's sums and add them to the output.
+	VBROADCASTSS (R11), Z14
+	VCVTDQ2PS    Z0, Z0
+	VMULPS       128(SP), Z0, Z0
+	VFMADD213PS  (R8), Z14, Z0
+	VMOVUPS      Z0, (R8)
+	VCVTDQ2PS    Z1, Z1
+	VMULPS       192(SP), Z1, Z1
+	VFMADD213PS  64(R8), Z14, Z1
+	VMOVUPS      Z1, 64(R8)
+	VBROADCASTSS (R11)(BX*1), Z14
+	VCVTDQ2PS    Z2, Z2
+	VMULPS       128(SP), Z2, Z2
+	VFMADD213PS  (R8)(CX*1), Z14, Z2
+	VMOVUPS      Z2, (R8)(CX*1)
+	VCVTDQ2PS    Z3, Z3
+	VMULPS       192(SP), Z3, Z3
+	VFMADD213PS  64(R8)(CX*1), Z14, Z3
+	VMOVUPS      Z3, 64(R8)(CX*1)
+	VBROADCASTSS (R11)(BX*2), Z14
+	VCVTDQ2PS    Z4, Z4
+	VMULPS       128(SP), Z4, Z4
+	VFMADD213PS  (R8)(CX*2), Z14, Z4
+	VMOVUPS      Z4, (R8)(CX*2)
+	VCVTDQ2PS    Z5, Z5
+	VMULPS       192(SP), Z5, Z5
+	VFMADD213PS  64(R8)(CX*2), Z14, Z5
+	VMOVUPS      Z5, 64(R8)(CX*2)
+	VBROADCASTSS (R12), Z14
+	VCVTDQ2PS    Z6, Z6
+	VMULPS       128(SP), Z6, Z6
+	VFMADD213PS  (R9), Z14, Z6
+	VMOVUPS      Z6, (R9)
+	VCVTDQ2PS    Z7, Z7
+	VMULPS       192(SP), Z7, Z7
+	VFMADD213PS  64(R9), Z14, Z7
+	VMOVUPS      Z7, 64(R9)
+	ADDQ         $0x00000004, R11
+	ADDQ         $0x00000004, R12
+	SUBQ         $0x00000001, R13
+	JG           loop71
+	ADDQ         SI, DI
+	ADDQ         $0x00000080, R8
+	ADDQ         $0x00000080, R9
+	SUBQ         $0x00000002, R10
+	JG           loop70
+	ADDQ         BX, DX
+	ADDQ         CX, AX
+	ADDQ         BX, DX
+	ADDQ         CX, AX
+	ADDQ         BX, DX
+	ADDQ         CX, AX
+	ADDQ         BX, DX
+	ADDQ         CX, AX
+	SUBQ         $0x04, rows+80(FP)
+	JMP          strip68
+
+done69:
+strip73:
+	CMPQ rows+80(FP), $0x02
+	JL   done74
+	MOVQ w_base+56(FP), DI
+	MOVQ AX, R8
+	MOVQ panels+88(FP), R9
+
+loop75:
+	// The output starts as the bias.
+	VMOVUPS (DI), Z12
+	VMOVUPS Z12, (R8)
+	VMOVUPS Z12, (R8)(CX*1)
+	VMOVUPS (DI)(SI*1), Z13
+	VMOVUPS Z13, 64(R8)
+	VMOVUPS Z13, 64(R8)(CX*1)
+	ADDQ    $0x00000040, DI
+	MOVQ    DX, R10
+	MOVQ    blocks+96(FP), R11
+
+loop76:
+	VMOVUPS  (DI), Z0
+	VPMADDWD constant0<>+0(SB), Z0, Z0
+	VMOVAPS  Z0, Z2
+	VMOVUPS  64(DI), Z15
+	VMOVUPS  Z15, 256(SP)
+	VMOVUPS  (DI)(SI*1), Z1
+	VPMADDWD constant0<>+0(SB), Z1, Z1
+	VMOVAPS  Z1, Z3
+	VMOVUPS  64(DI)(SI*1), Z15
+	VMOVUPS  Z15, 320(SP)
+	ADDQ     $0x00000080, DI
+	MOVQ     block+104(FP), R12
+
+loop77:
+	PREFETCHT1   16384(DI)
+	PREFETCHT1   16384(DI)(SI*1)
+	VMOVUPS      (DI), Z12
+	VMOVUPS      (DI)(SI*1), Z13
+	VBROADCASTSS (R10), Z14
+	VPDPBUSD     Z12, Z14, Z0
+	VPDPBUSD     Z13, Z14, Z1
+	VBROADCASTSS (R10)(BX*1), Z14
+	VPDPBUSD     Z12, Z14, Z2
+	VPDPBUSD     Z13, Z14, Z3
+	PREFETCHT1   16448(DI)
+	PREFETCHT1   16448(DI)(SI*1)
+	VMOVUPS      64(DI), Z12
+	VMOVUPS      64(DI)(SI*1), Z13
+	VBROADCASTSS 4(R10), Z14
+	VPDPBUSD     Z12, Z14, Z0
+	VPDPBUSD     Z13, Z14, Z1
+	VBROADCASTSS 4(R10)(BX*1), Z14
+	VPDPBUSD     Z12, Z14, Z2
+	VPDPBUSD     Z13, Z14, Z3
+	PREFETCHT1   16512(DI)
+	PREFETCHT1   16512(DI)(SI*1)
+	VMOVUPS      128(DI), Z12
+	VMOVUPS      128(DI)(SI*1), Z13
+	VBROADCASTSS 8(R10), Z14
+	VPDPBUSD     Z12, Z14, Z0
+	VPDPBUSD     Z13, Z14, Z1
+	VBROADCASTSS 8(R10)(BX*1), Z14
+	VPDPBUSD     Z12, Z14, Z2
+	VPDPBUSD     Z13, Z14, Z3
+	PREFETCHT1   16576(DI)
+	PREFETCHT1   16576(DI)(SI*1)
+	VMOVUPS      192(DI), Z12
+	VMOVUPS      192(DI)(SI*1), Z13
+	VBROADCASTSS 12(R10), Z14
+	VPDPBUSD     Z12, Z14, Z0
+	VPDPBUSD     Z13, Z14, Z1
+	VBROADCASTSS 12(R10)(BX*1), Z14
+	VPDPBUSD     Z12, Z14, Z2
+	VPDPBUSD     Z13, Z14, Z3
+	ADDQ         $0x00000100, DI
+	ADDQ         $0x00000010, R10
+	SUBQ         $0x00000010, R12
+	JG           loop77
+
+	// Scale the block's sums and add them to the output.
+	VBROADCASTSS (R10), Z14
+	VCVTDQ2PS    Z0, Z0
+	VMULPS       256(SP), Z0, Z0
+	VFMADD213PS  (R8), Z14, Z0
+	VMOVUPS      Z0, (R8)
+	VCVTDQ2PS    Z1, Z1
+	VMULPS       320(SP), Z1, Z1
+	VFMADD213PS  64(R8), Z14, Z1
+	VMOVUPS      Z1, 64(R8)
+	VBROADCASTSS (R10)(BX*1), Z14
+	VCVTDQ2PS    Z2, Z2
+	VMULPS       256(SP), Z2, Z2
+	VFMADD213PS  (R8)(CX*1), Z14, Z2
+	VMOVUPS      Z2, (R8)(CX*1)
+	VCVTDQ2PS    Z3, Z3
+	VMULPS       320(SP), Z3, Z3
+	VFMADD213PS  64(R8)(CX*1), Z14, Z3
+	VMOVUPS      Z3, 64(R8)(CX*1)
+	ADDQ         $0x00000004, R10
+	SUBQ         $0x00000001, R11
+	JG           loop76
+	ADDQ         SI, DI
+	ADDQ         $0x00000080, R8
+	SUBQ         $0x00000002, R9
+	JG           loop75
+	ADDQ         BX, DX
+	ADDQ         CX, AX
+	ADDQ         BX, DX
+	ADDQ         CX, AX
+	SUBQ         $0x02, rows+80(FP)
+	JMP          strip73
+
+done74:
+strip78:
+	CMPQ rows+80(FP), $0x01
+	JL   done79
+	MOVQ w_base+56(FP), DI
+	MOVQ AX, R8
+	MOVQ panels+88(FP), R9
+
+loop80:
+	// The output starts as the bias.
+	VMOVUPS (DI), Z12
+	VMOVUPS Z12, (R8)
+	VMOVUPS (DI)(SI*1), Z13
+	VMOVUPS Z13, 64(R8)
+	ADDQ    $0x00000040, DI
+	MOVQ    DX, R10
+	MOVQ    blocks+96(FP), R11
+
+loop81:
+	VMOVUPS  (DI), Z0
+	VPMADDWD constant0<>+0(SB), Z0, Z0
+	VMOVUPS  64(DI), Z15
+	VMOVUPS  Z15, 384(SP)
+	VMOVUPS  (DI)(SI*1), Z1
+	VPMADDWD constant0<>+0(SB), Z1, Z1
+	VMOVUPS  64(DI)(SI*1), Z15
+	VMOVUPS  Z15, 448(SP)
+	ADDQ     $0x00000080, DI
+	MOVQ     block+104(FP), R12
+
+loop82:
+	PREFETCHT1   16384(DI)
+	PREFETCHT1   16384(DI)(SI*1)
+	VMOVUPS      (DI), Z12
+	VMOVUPS      (DI)(SI*1), Z13
+	VBROADCASTSS (R10), Z14
+	VPDPBUSD     Z12, Z14, Z0
+	VPDPBUSD     Z13, Z14, Z1
+	PREFETCHT1   16448(DI)
+	PREFETCHT1   16448(DI)(SI*1)
+	VMOVUPS      64(DI), Z12
+	VMOVUPS      64(DI)(SI*1), Z13
+	VBROADCASTSS 4(R10), Z14
+	VPDPBUSD     Z12, Z14, Z0
+	VPDPBUSD     Z13, Z14, Z1
+	PREFETCHT1   16512(DI)
+	PREFETCHT1   16512(DI)(SI*1)
+	VMOVUPS      128(DI), Z12
+	VMOVUPS      128(DI)(SI*1), Z13
+	VBROADCASTSS 8(R10), Z14
+	VPDPBUSD     Z12, Z14, Z0
+	VPDPBUSD     Z13, Z14, Z1
+	PREFETCHT1   16576(DI)
+	PREFETCHT1   16576(DI)(SI*1)
+	VMOVUPS      192(DI), Z12
+	VMOVUPS      192(DI)(SI*1), Z13
+	VBROADCASTSS 12(R10), Z14
+	VPDPBUSD     Z12, Z14, Z0
+	VPDPBUSD     Z13, Z14, Z1
+	ADDQ         $0x00000100, DI
+	ADDQ         $0x00000010, R10
+	SUBQ         $0x00000010, R12
+	JG           loop82
+
+	// Scale the block's sums and add them to the output.
+	VBROADCASTSS (R10), Z14
+	VCVTDQ2PS    Z0, Z0
+	VMULPS       384(SP), Z0, Z0
+	VFMADD213PS  (R8), Z14, Z0
+	VMOVUPS      Z0, (R8)
+	VCVTDQ2PS    Z1, Z1
+	VMULPS       448(SP), Z1, Z1
+	VFMADD213PS  64(R8), Z14, Z1
+	VMOVUPS      Z1, 64(R8)
+	ADDQ         $0x00000004, R10
+	SUBQ         $0x00000001, R11
+	JG           loop81
+	ADDQ         SI, DI
+	ADDQ         $0x00000080, R8
+	SUBQ         $0x00000002, R9
+	JG           loop80
+	ADDQ         BX, DX
+	ADDQ         CX, AX
+	SUBQ         $0x01, rows+80(FP)
+	JMP          strip78
+
+done79:
+	VZEROUPPER
+	RET
+
+// func matMulAVX512(c []float32, cStride int, a []float32, aStride int, b []float32, bStride int, rows int, cols int, depth int)
+// Requires: AVX, AVX512F
+TEXT ·matMulAVX512(SB), NOSPLIT, $0-120
+	MOVQ c_base+0(FP), AX
+	MOVQ cStride+24(FP), CX
+	MOVQ a_base+32(FP), DX
+	MOVQ aStride+56(FP), BX
+	MOVQ bStride+88(FP), SI
+	SHLQ $0x02, CX
+	SHLQ $0x02, BX
+	SHLQ $0x02, SI
+
+strip83:
+	CMPQ rows+96(FP), $0x06
+	JL   done84
+	MOVQ b_base+64(FP), DI
+	MOVQ AX, R8
+	MOVQ cols+104(FP), R9
+
+loop85:
+	VXORPS X0, X0, X0
+	VXORPS X1, X1, X1
+	VXORPS X2, X2, X2
+	VXORPS X3, X3, X3
+	VXORPS X4, X4, X4
+	VXORPS X5, X5, X5
+	VXORPS X6, X6, X6
+	VXORPS X7, X7, X7
+	VXORPS X8, X8, X8
+	VXORPS X9, X9, X9
+	VXORPS X10, X10, X10
+	VXORPS X11, X11, X11
+	MOVQ   DX, R10
+	LEAQ   (DX)(BX*2), R11
+	ADDQ   BX, R11
+	MOVQ   DI, R12
+	MOVQ   depth+112(FP), R13
+
+loop86:
+	VMOVUPS      (R12), Z12
+	VMOVUPS      64(R12), Z13
+	VBROADCASTSS (R10), Z14
+	VFMADD231PS  Z12, Z14, Z0
+	VFMADD231PS  Z13, Z14, Z1
+	VBROADCASTSS (R10)(BX*1), Z14
+	VFMADD231PS  Z12, Z14, Z2
+	VFMADD231PS  Z13, Z14, Z3
+	VBROADCASTSS (R10)(BX*2), Z14
+	VFMADD231PS  Z12, Z14, Z4
+	VFMADD231PS  Z13, Z14, Z5
+	VBROADCASTSS (R11), Z14
+	VFMADD231PS  Z12, Z14, Z6
+	VFMADD231PS  Z13, Z14, Z7
+	VBROADCASTSS (R11)(BX*1), Z14
+	VFMADD231PS  Z12, Z14, Z8
+	VFMADD231PS  Z13, Z14, Z9
+	VBROADCASTSS (R11)(BX*2), Z14
+	VFMADD231PS  Z12, Z14, Z10
+	VFMADD231PS  Z13, Z14, Z11
+	ADDQ         SI, R12
+	ADDQ         $0x00000004, R10
+	ADDQ         $0x00000004, R11
+	SUBQ         $0x00000001, R13
+	JG           loop86
+	MOVQ         R8, R10
+	LEAQ         (R8)(CX*2), R11
+	ADDQ         CX, R11
+	VMOVUPS      Z0, (R10)
+	VMOVUPS      Z1, 64(R10)
+	VMOVUPS      Z2, (R10)(CX*1)
+	VMOVUPS      Z3, 64(R10)(CX*1)
+	VMOVUPS      Z4, (R10)(CX*2)
+	VMOVUPS      Z5, 64(R10)(CX*2)
+	VMOVUPS      Z6, (R11)
+	VMOVUPS      Z7, 64(R11)
+	VMOVUPS      Z8, (R11)(CX*1)
+	VMOVUPS      Z9, 64(R11)(CX*1)
+	VMOVUPS      Z10, (R11)(CX*2)
+	VMOVUPS      Z11, 64(R11)(CX*2)
+	ADDQ         $0x00000080, DI
+	ADDQ         $0x00000080, R8
+	SUBQ         $0x00000020, R9
+	JG           loop85
+	ADDQ         BX, DX
+	ADDQ         CX, AX
+	ADDQ         BX, DX
+	ADDQ         CX, AX
+	ADDQ         BX, DX
+	ADDQ         CX, AX
+	ADDQ         BX, DX
+	ADDQ         CX, AX
+	ADDQ         BX, DX
+	ADDQ         CX, AX
+	ADDQ         BX, DX
+	ADDQ         CX, AX
+	SUBQ         $0x06, rows+96(FP)
+	JMP          strip83
+
+done84:
+strip87:
+	CMPQ rows+96(FP), $0x04
+	JL   done88
+	MOVQ b_base+64(FP), DI
+	MOVQ AX, R8
+	MOVQ cols+104(FP), R9
+
+loop89:
+	VXORPS X0, X0, X0
+	VXORPS X1, X1, X1
+	VXORPS X2, X2, X2
+	VXORPS X3, X3, X3
+	VXORPS X4, X4, X4
+	VXORPS X5, X5, X5
+	VXORPS X6, X6, X6
+	VXORPS X7, X7, X7
+	MOVQ   DX, R10
+	LEAQ   (DX)(BX*2), R11
+	ADDQ   BX, R11
+	MOVQ   DI, R12
+	MOVQ   depth+112(FP), R13
+
+loop90:
+	VMOVUPS      (R12), Z12
+	VMOVUPS      64(R12), Z13
+	VBROADCASTSS (R10), Z14
+	VFMADD231PS  Z12, Z14, Z0
+	VFMADD231PS  Z13, Z14, Z1
+	VBROADCASTSS (R10)(BX*1), Z14
+	VFMADD231PS  Z12, Z14, Z2
+	VFMADD231PS  Z13, Z14, Z3
+	VBROADCASTSS (R10)(BX*2), Z14
+	VFMADD231PS  Z12, Z14, Z4
+	VFMADD231PS  Z13, Z14, Z5
+	VBROADCASTSS (R11), Z14
+	VFMADD231PS  Z12, Z14, Z6
+	VFMADD231PS  Z13, Z14, Z7
+	ADDQ         SI, R12
+	ADDQ         $0x00000004, R10
+	ADDQ         $0x00000004, R11
+	SUBQ         $0x00000001, R13
+	JG           loop90
+	MOVQ         R8, R10
+	LEAQ         (R8)(CX*2), R11
+	ADDQ         CX, R11
+	VMOVUPS      Z0, (R10)
+	VMOVUPS      Z1, 64(R10)
+	VMOVUPS      Z2, (R10)(CX*1)
+	VMOVUPS      Z3, 64(R10)(CX*1)
+	VMOVUPS      Z4, (R10)(CX*2)
+	VMOVUPS      Z5, 64(R10)(CX*2)
+	VMOVUPS      Z6, (R11)
+	VMOVUPS      Z7, 64(R11)
+	ADDQ         $0x00000080, DI
+	ADDQ         $0x00000080, R8
+	SUBQ         $0x00000020, R9
+	JG           loop89
+	ADDQ         BX, DX
+	ADDQ         CX, AX
+	ADDQ         BX, DX
+	ADDQ         CX, AX
+	ADDQ         BX, DX
+	ADDQ         CX, AX
+	ADDQ         BX, DX
+	ADDQ         CX, AX
+	SUBQ         $0x04, rows+96(FP)
+	JMP          strip87
+
+done88:
+strip91:
+	CMPQ rows+96(FP), $0x02
+	JL   done92
+	MOVQ b_base+64(FP), DI
+	MOVQ AX, R8
+	MOVQ cols+104(FP), R9
+
+loop93:
+	VXORPS X0, X0, X0
+	VXORPS X1, X1, X1
+	VXORPS X2, X2, X2
+	VXORPS X3, X3, X3
+	MOVQ   DX, R10
+	MOVQ   DI, R11
+	MOVQ   depth+112(FP), R12
+
+loop94:
+	VMOVUPS      (R11), Z12
+	VMOVUPS      64(R11), Z13
+	VBROADCASTSS (R10), Z14
+	VFMADD231PS  Z12, Z14, Z0
+	VFMADD231PS  Z13, Z14, Z1
+	VBROADCASTSS (R10)(BX*1), Z14
+	VFMADD231PS  Z12, Z14, Z2
+	VFMADD231PS  Z13, Z14, Z3
+	ADDQ         SI, R11
+	ADDQ         $0x00000004, R10
+	SUBQ         $0x00000001, R12
+	JG           loop94
+	MOVQ         R8, R10
+	VMOVUPS      Z0, (R10)
+	VMOVUPS      Z1, 64(R10)
+	VMOVUPS      Z2, (R10)(CX*1)
+	VMOVUPS      Z3, 64(R10)(CX*1)
+	ADDQ         $0x00000080, DI
+	ADDQ         $0x00000080, R8
+	SUBQ         $0x00000020, R9
+	JG           loop93
+	ADDQ         BX, DX
+	ADDQ         CX, AX
+	ADDQ         BX, DX
+	ADDQ         CX, AX
+	SUBQ         $0x02, rows+96(FP)
+	JMP          strip91
+
+done92:
+strip95:
+	CMPQ rows+96(FP), $0x01
+	JL   done96
+	MOVQ b_base+64(FP), DI
+	MOVQ AX, R8
+	MOVQ cols+104(FP), R9
+
+loop97:
+	VXORPS X0, X0, X0
+	VXORPS X1, X1, X1
+	MOVQ   DX, R10
+	MOVQ   DI, R11
+	MOVQ   depth+112(FP), R12
+
+loop98:
+	VMOVUPS      (R11), Z12
+	VMOVUPS      64(R11), Z13
+	VBROADCASTSS (R10), Z14
+	VFMADD231PS  Z12, Z14, Z0
+	VFMADD231PS  Z13, Z14, Z1
+	ADDQ         SI, R11
+	ADDQ         $0x00000004, R10
+	SUBQ         $0x00000001, R12
+	JG           loop98
+	MOVQ         R8, R10
+	VMOVUPS      Z0, (R10)
+	VMOVUPS      Z1, 64(R10)
+	ADDQ         $0x00000080, DI
+	ADDQ         $0x00000080, R8
+	SUBQ         $0x00000020, R9
+	JG           loop97
+	ADDQ         BX, DX
+	ADDQ         CX, AX
+	SUBQ         $0x01, rows+96(FP)
+	JMP          strip95
+
+done96:
+	VZEROUPPER
+	RET
+
+// func matMulPairsAVX512(c []float32, cStride int, a []float32, aStride int, b []float32, bStride int, rows int, cols int, depth int, scale float32)
+// Requires: AVX, AVX512F, AVX512VNNI
+TEXT ·matMulPairsAVX512(SB), NOSPLIT, $0-124
+	MOVQ c_base+0(FP), AX
+	MOVQ cStride+24(FP), CX
+	MOVQ a_base+32(FP), DX
+	MOVQ aStride+56(FP), BX
+	MOVQ bStride+88(FP), SI
+	SHLQ $0x02, CX
+	SHLQ $0x02, BX
+	SHLQ $0x02, SI
+
+strip99:
+	CMPQ rows+96(FP), $0x06
+	JL   done100
+	MOVQ b_base+64(FP), DI
+	MOVQ AX, R8
+	MOVQ cols+104(FP), R9
+
+loop101:
+	VXORPS X0, X0, X0
+	VXORPS X1, X1, X1
+	VXORPS X2, X2, X2
+	VXORPS X3, X3, X3
+	VXORPS X4, X4, X4
+	VXORPS X5, X5, X5
+	VXORPS X6, X6, X6
+	VXORPS X7, X7, X7
+	VXORPS X8, X8, X8
+	VXORPS X9, X9, X9
+	VXORPS X10, X10, X10
+	VXORPS X11, X11, X11
+	MOVQ   DX, R10
+	LEAQ   (DX)(BX*2), R11
+	ADDQ   BX, R11
+	MOVQ   DI, R12
+	MOVQ   depth+112(FP), R13
+
+loop102:
+	VMOVUPS      (R12), Z12
+	VMOVUPS      64(R12), Z13
+	VBROADCASTSS (R10), Z14
+	VPDPWSSD     Z12, Z14, Z0
+	VPDPWSSD     Z13, Z14, Z1
+	VBROADCASTSS (R10)(BX*1), Z14
+	VPDPWSSD     Z12, Z14, Z2
+	VPDPWSSD     Z13, Z14, Z3
+	VBROADCASTSS (R10)(BX*2), Z14
+	VPDPWSSD     Z12, Z14, Z4
+	VPDPWSSD     Z13, Z14, Z5
+	VBROADCASTSS (R11), Z14
+	VPDPWSSD     Z12, Z14, Z6
+	VPDPWSSD     Z13, Z14, Z7
+	VBROADCASTSS (R11)(BX*1), Z14
+	VPDPWSSD     Z12, Z14, Z8
+	VPDPWSSD     Z13, Z14, Z9
+	VBROADCASTSS (R11)(BX*2), Z14
+	VPDPWSSD     Z12, Z14, Z10
+	VPDPWSSD     Z13, Z14, Z11
+	ADDQ         SI, R12
+	ADDQ         $0x00000004, R10
+	ADDQ         $0x00000004, R11
+	SUBQ         $0x00000001, R13
+	JG           loop102
+	VBROADCASTSS scale+120(FP), Z14
+	VCVTDQ2PS    Z0, Z0
+	VMULPS       Z14, Z0, Z0
+	VCVTDQ2PS    Z1, Z1
+	VMULPS       Z14, Z1, Z1
+	VCVTDQ2PS    Z2, Z2
+	VMULPS       Z14, Z2, Z2
+	VCVTDQ2PS    Z3, Z3
+	VMULPS       Z14, Z3, Z3
+	VCVTDQ2PS    Z4, Z4
+	VMULPS       Z14, Z4, Z4
+	VCVTDQ2PS    Z5, Z5
+	VMULPS       Z14, Z5, Z5
+	VCVTDQ2PS    Z6, Z6
+	VMULPS       Z14, Z6, Z6
+	VCVTDQ2PS    Z7, Z7
+	VMULPS       Z14, Z7, Z7
+	VCVTDQ2PS    Z8, Z8
+	VMULPS       Z14, Z8, Z8
+	VCVTDQ2PS    Z9, Z9
+	VMULPS       Z14, Z9, Z9
+	VCVTDQ2PS    Z10, Z10
+	VMULPS       Z14, Z10, Z10
+	VCVTDQ2PS    Z11, Z11
+	VMULPS       Z14, Z11, Z11
+	MOVQ         R8, R10
+	LEAQ         (R8)(CX*2), R11
+	ADDQ         CX, R11
+	VMOVUPS      Z0, (R10)
+	VMOVUPS      Z1, 64(R10)
+	VMOVUPS      Z2, (R10)(CX*1)
+	VMOVUPS      Z3, 64(R10)(CX*1)
+	VMOVUPS      Z4, (R10)(CX*2)
+	VMOVUPS      Z5, 64(R10)(CX*2)
+	VMOVUPS      Z6, (R11)
+	VMOVUPS      Z7, 64(R11)
+	VMOVUPS      Z8, (R11)(CX*1)
+	VMOVUPS      Z9, 64(R11)(CX*1)
+	VMOVUPS      Z10, (R11)(CX*2)
+	VMOVUPS      Z11, 64(R11)(CX*2)
+	ADDQ         $0x00000080, DI
+	ADDQ         $0x00000080, R8
+	SUBQ         $0x00000020, R9
+	JG           loop101
+	ADDQ         BX, DX
+	ADDQ         CX, AX
+	ADDQ         BX, DX
+	ADDQ         CX, AX
+	ADDQ         BX, DX
+	ADDQ         CX, AX
+	ADDQ         BX, DX
+	ADDQ         CX, AX
+	ADDQ         BX, DX
+	ADDQ         CX, AX
+	ADDQ         BX, DX
+	ADDQ         CX, AX
+	SUBQ         $0x06, rows+96(FP)
+	JMP          strip99
+
+done100:
+strip103:
+	CMPQ rows+96(FP), $0x04
+	JL   done104
+	MOVQ b_base+64(FP), DI
+	MOVQ AX, R8
+	MOVQ cols+104(FP), R9
+
+loop105:
+	VXORPS X0, X0, X0
+	VXORPS X1, X1, X1
+	VXORPS X2, X2, X2
+	VXORPS X3, X3, X3
+	VXORPS X4, X4, X4
+	VXORPS X5, X5, X5
+	VXORPS X6, X6, X6
+	VXORPS X7, X7, X7
+	MOVQ   DX, R10
+	LEAQ   (DX)(BX*2), R11
+	ADDQ   BX, R11
+	MOVQ   DI, R12
+	MOVQ   depth+112(FP), R13
+
+loop106:
+	VMOVUPS      (R12), Z12
+	VMOVUPS      64(R12), Z13
+	VBROADCASTSS (R10), Z14
+	VPDPWSSD     Z12, Z14, Z0
+	VPDPWSSD     Z13, Z14, Z1
+	VBROADCASTSS (R10)(BX*1), Z14
+	VPDPWSSD     Z12, Z14, Z2
+	VPDPWSSD     Z13, Z14, Z3
+	VBROADCASTSS (R10)(BX*2), Z14
+	VPDPWSSD     Z12, Z14, Z4
+	VPDPWSSD     Z13, Z14, Z5
+	VBROADCASTSS (R11), Z14
+	VPDPWSSD     Z12, Z14, Z6
+	VPDPWSSD     Z13, Z14, Z7
+	ADDQ         SI, R12
+	ADDQ         $0x00000004, R10
+	ADDQ         $0x00000004, R11
+	SUBQ         $0x00000001, R13
+	JG           loop106
+	VBROADCASTSS scale+120(FP), Z14
+	VCVTDQ2PS    Z0, Z0
+	VMULPS       Z14, Z0, Z0
+	VCVTDQ2PS    Z1, Z1
+	VMULPS       Z14, Z1, Z1
+	VCVTDQ2PS    Z2, Z2
+	VMULPS       Z14, Z2, Z2
+	VCVTDQ2PS    Z3, Z3
+	VMULPS       Z14, Z3, Z3
+	VCVTDQ2PS    Z4, Z4
+	VMULPS       Z14, Z4, Z4
+	VCVTDQ2PS    Z5, Z5
+	VMULPS       Z14, Z5, Z5
+	VCVTDQ2PS    Z6, Z6
+	VMULPS       Z14, Z6, Z6
+	VCVTDQ2PS    Z7, Z7
+	VMULPS       Z14, Z7, Z7
+	MOVQ         R8, R10
+	LEAQ         (R8)(CX*2), R11
+	ADDQ         CX, R11
+	VMOVUPS      Z0, (R10)
+	VMOVUPS      Z1, 64(R10)
+	VMOVUPS      Z2, (R10)(CX*1)
+	VMOVUPS      Z3, 64(R10)(CX*1)
+	VMOVUPS      Z4, (R10)(CX*2)
+	VMOVUPS      Z5, 64(R10)(CX*2)
+	VMOVUPS      Z6, (R11)
+	VMOVUPS      Z7, 64(R11)
+	ADDQ         $0x00000080, DI
+	ADDQ         $0x00000080, R8
+	SUBQ         $0x00000020, R9
+	JG           loop105
+	ADDQ         BX, DX
+	ADDQ         CX, AX
+	ADDQ         BX, DX
+	ADDQ         CX, AX
+	ADDQ         BX, DX
+	ADDQ         CX, AX
+	ADDQ         BX, DX
+	ADDQ         CX, AX
+	SUBQ         $0x04, rows+96(FP)
+	JMP          strip103
+
+done104:
+strip107:
+	CMPQ rows+96(FP), $0x02
+	JL   done108
+	MOVQ b_base+64(FP), DI
+	MOVQ AX, R8
+	MOVQ cols+104(FP), R9
+
+loop109:
+	VXORPS X0, X0, X0
+	VXORPS X1, X1, X1
+	VXORPS X2, X2, X2
+	VXORPS X3, X3, X3
+	MOVQ   DX, R10
+	MOVQ   DI, R11
+	MOVQ   depth+112(FP), R12
+
+loop110:
+	VMOVUPS      (R11), Z12
+	VMOVUPS      64(R11), Z13
+	VBROADCASTSS (R10), Z14
+	VPDPWSSD     Z12, Z14, Z0
+	VPDPWSSD     Z13, Z14, Z1
+	VBROADCASTSS (R10)(BX*1), Z14
+	VPDPWSSD     Z12, Z14, Z2
+	VPDPWSSD     Z13, Z14, Z3
+	ADDQ         SI, R11
+	ADDQ         $0x00000004, R10
+	SUBQ         $0x00000001, R12
+	JG           loop110
+	VBROADCASTSS scale+120(FP), Z14
+	VCVTDQ2PS    Z0, Z0
+	VMULPS       Z14, Z0, Z0
+	VCVTDQ2PS    Z1, Z1
+	VMULPS       Z14, Z1, Z1
+	VCVTDQ2PS    Z2, Z2
+	VMULPS       Z14, Z2, Z2
+	VCVTDQ2PS    Z3, Z3
+	VMULPS       Z14, Z3, Z3
+	MOVQ         R8, R10
+	VMOVUPS      Z0, (R10)
+	VMOVUPS      Z1, 64(R10)
+	VMOVUPS      Z2, (R10)(CX*1)
+	VMOVUPS      Z3, 64(R10)(CX*1)
+	ADDQ         $0x00000080, DI
+	ADDQ         $0x00000080, R8
+	SUBQ         $0x00000020, R9
+	JG           loop109
+	ADDQ         BX, DX
+	ADDQ         CX, AX
+	ADDQ         BX, DX
+	ADDQ         CX, AX
+	SUBQ         $0x02, rows+96(FP)
+	JMP          strip107
+
+done108:
+strip111:
+	CMPQ rows+96(FP), $0x01
+	JL   done112
+	MOVQ b_base+64(FP), DI
+	MOVQ AX, R8
+	MOVQ cols+104(FP), R9
+
+loop113:
+	VXORPS X0, X0, X0
+	VXORPS X1, X1, X1
+	MOVQ   DX, R10
+	MOVQ   DI, R11
+	MOVQ   depth+112(FP), R12
+
+loop114:
+	VMOVUPS      (R11), Z12
+	VMOVUPS      64(R11), Z13
+	VBROADCASTSS (R10), Z14
+	VPDPWSSD     Z12, Z14, Z0
+	VPDPWSSD     Z13, Z14, Z1
+	ADDQ         SI, R11
+	ADDQ         $0x00000004, R10
+	SUBQ         $0x00000001, R12
+	JG           loop114
+	VBROADCASTSS scale+120(FP), Z14
+	VCVTDQ2PS    Z0, Z0
+	VMULPS       Z14, Z0, Z0
+	VCVTDQ2PS    Z1, Z1
+	VMULPS       Z14, Z1, Z1
+	MOVQ         R8, R10
+	VMOVUPS      Z0, (R10)
+	VMOVUPS      Z1, 64(R10)
+	ADDQ         $0x00000080, DI
+	ADDQ         $0x00000080, R8
+	SUBQ         $0x00000020, R9
+	JG           loop113
+	ADDQ         BX, DX
+	ADDQ         CX, AX
+	SUBQ         $0x01, rows+96(FP)
+	JMP          strip111
+
+done112:
+	VZEROUPPER
+	RET
+
+// func narrowAVX512(dst []float32, src []float32, scale float32)
+// Requires: AVX, AVX512F
+TEXT ·narrowAVX512(SB), NOSPLIT, $0-52
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	VBROADCASTSS scale+48(FP), Z0
+	MOVQ         src_len+32(FP), DX
+
+loop115:
+	VMULPS    (CX), Z0, Z1
+	VCVTPS2DQ Z1, Z1
+	ADDQ      $0x00000040, CX
+	VPMOVSDW  Z1, (AX)
+	ADDQ      $0x00000020, AX
+	SUBQ      $0x00000010, DX
+	JG        loop115
+	VZEROUPPER
+	RET
+
+// func quantiseAVX512(dst []byte, src []float32, block int, length float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·quantiseAVX512(SB), NOSPLIT, $0-60
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         src_len+32(FP), DX
+	MOVQ         block+48(FP), BX
+	VBROADCASTSS length+56(FP), Z0
+	VMOVUPS      constant2<>+0(SB), Z1
+	VDIVPS       Z0, Z1, Z1
+
+block:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	XORQ   SI, SI
+
+each116:
+	VMOVUPS     (CX)(SI*4), Z5
+	VFMADD231PS Z5, Z5, Z3
+	VANDPS      constant3<>+0(SB), Z5, Z5
+	VMAXPS      Z5, Z0, Z0
+	VMOVUPS     64(CX)(SI*4), Z5
+	VFMADD231PS Z5, Z5, Z4
+	VANDPS      constant3<>+0(SB), Z5, Z5
+	VMAXPS      Z5, Z2, Z2
+	ADDQ        $0x00000020, SI
+	CMPQ        SI, BX
+	JL          each116
+	VMAXPS      Z2, Z0, Z0
+	VSHUFF32X4  $0x4e, Z0, Z0, Z2
+	VMAXPS      Z2, Z0, Z0
+	VSHUFF32X4  $0xb1, Z0, Z0, Z2
+	VMAXPS      Z2, Z0, Z0
+	VPSHUFD     $0xb1, Z0, Z2
+	VMAXPS      Z2, Z0, Z0
+	VPSHUFD     $0x4e, Z0, Z2
+	VMAXPS      Z2, Z0, Z0
+	VADDPS      Z4, Z3, Z3
+	VSHUFF32X4  $0x4e, Z3, Z3, Z2
+	VADDPS      Z2, Z3, Z3
+	VSHUFF32X4  $0xb1, Z3, Z3, Z2
+	VADDPS      Z2, Z3, Z3
+	VPSHUFD     $0xb1, Z3, Z2
+	VADDPS      Z2, Z3, Z3
+	VPSHUFD     $0x4e, Z3, Z2
+	VMAXPS      Z2, Z3, Z3
+	VSQRTPS     Z3, Z3
+	VMULPS      Z1, Z3, Z3
+	VMULPS      constant4<>+0(SB), Z0, Z0
+	VMAXPS      constant5<>+0(SB), Z0, Z0
+	VMAXPS      Z0, Z3, Z3
+	VMOVUPS     constant2<>+0(SB), Z0
+	VDIVPS      Z3, Z0, Z0
+	MOVQ        BX, SI
+
+loop117:
+	VMULPS    (CX), Z0, Z2
+	VCVTPS2DQ Z2, Z2
+	VMULPS    64(CX), Z0, Z4
+	VCVTPS2DQ Z4, Z4
+	ADDQ      $0x00000080, CX
+	VPADDD    constant21<>+0(SB), Z2, Z2
+	VPMOVDB   Z2, (AX)
+	VPADDD    constant21<>+0(SB), Z4, Z4
+	VPMOVDB   Z4, 16(AX)
+	ADDQ      $0x00000020, AX
+	SUBQ      $0x00000020, SI
+	JG        loop117
+	VMOVSS    X3, (AX)
+	ADDQ      $0x00000004, AX
+	SUBQ      BX, DX
+	JG        block
+	VZEROUPPER
+	RET
+
+DATA constant21<>+0(SB)/4, $0x00000080
+DATA constant21<>+4(SB)/4, $0x00000080
+DATA constant21<>+8(SB)/4, $0x00000080
+DATA constant21<>+12(SB)/4, $0x00000080
+DATA constant21<>+16(SB)/4, $0x00000080
+DATA constant21<>+20(SB)/4, $0x00000080
+DATA constant21<>+24(SB)/4, $0x00000080
+DATA constant21<>+28(SB)/4, $0x00000080
+DATA constant21<>+32(SB)/4, $0x00000080
+DATA constant21<>+36(SB)/4, $0x00000080
+DATA constant21<>+40(SB)/4, $0x00000080
+DATA constant21<>+44(SB)/4, $0x00000080
+DATA constant21<>+48(SB)/4, $0x00000080
+DATA constant21<>+52(SB)/4, $0x00000080
+DATA constant21<>+56(SB)/4, $0x00000080
+DATA constant21<>+60(SB)/4, $0x00000080
+GLOBL constant21<>(SB), RODATA|NOPTR, $64
+
+// func softmaxAVX512(x []float32, scale float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·softmaxAVX512(SB), NOSPLIT, $0-28
+	MOVQ         x_base+0(FP), AX
+	MOVQ         x_len+8(FP), CX
+	VBROADCASTSS scale+24(FP), Z0
+	VMOVUPS      (AX), Z1
+	XORQ         DX, DX
+
+each118:
+	VMAXPS     (AX)(DX*4), Z1, Z1
+	ADDQ       $0x00000010, DX
+	CMPQ       DX, CX
+	JL         each118
+	VSHUFF32X4 $0x4e, Z1, Z1, Z2
+	VMAXPS     Z2, Z1, Z1
+	VSHUFF32X4 $0xb1, Z1, Z1, Z2
+	VMAXPS     Z2, Z1, Z1
+	VPSHUFD    $0xb1, Z1, Z2
+	VMAXPS     Z2, Z1, Z1
+	VPSHUFD    $0x4e, Z1, Z2
+	VMAXPS     Z2, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VMULPS     Z0, Z1, Z1
+	VMOVUPS    constant7<>+0(SB), Z3
+	VMOVUPS    constant8<>+0(SB), Z4
+	XORQ       DX, DX
+
+each119:
+	VMOVUPS     (AX)(DX*4), Z5
+	VFMSUB213PS Z1, Z0, Z5
+	VMAXPS      Z3, Z5, Z5
+	VADDPS      Z4, Z5, Z6
+	VSUBPS      Z4, Z6, Z7
+	VSUBPS      Z7, Z5, Z5
+	VPSLLD      $0x17, Z6, Z6
+	VMOVUPS     constant9<>+0(SB), Z7
+	VMOVUPS     constant10<>+0(SB), Z8
+	VFMADD213PS Z8, Z5, Z7
+	VMOVUPS     constant11<>+0(SB), Z8
+	VFMADD213PS Z8, Z5, Z7
+	VMOVUPS     constant12<>+0(SB), Z8
+	VFMADD213PS Z8, Z5, Z7
+	VMOVUPS     constant13<>+0(SB), Z8
+	VFMADD213PS Z8, Z5, Z7
+	VPADDD      Z6, Z7, Z7
+	VADDPS      Z7, Z2, Z2
+	VMOVUPS     Z7, (AX)(DX*4)
+	ADDQ        $0x00000010, DX
+	CMPQ        DX, CX
+	JL          each119
+	VSHUFF32X4  $0x4e, Z2, Z2, Z0
+	VADDPS      Z0, Z2, Z2
+	VSHUFF32X4  $0xb1, Z2, Z2, Z0
+	VADDPS      Z0, Z2, Z2
+	VPSHUFD     $0xb1, Z2, Z0
+	VADDPS      Z0, Z2, Z2
+	VPSHUFD     $0x4e, Z2, Z0
+	VADDPS      Z0, Z2, Z2
+	VMOVUPS     constant2<>+0(SB), Z0
+	VDIVPS      Z2, Z0, Z0
+	XORQ        DX, DX
+
+each120:
+	VMULPS  (AX)(DX*4), Z0, Z1
+	VMOVUPS Z1, (AX)(DX*4)
+	ADDQ    $0x00000010, DX
+	CMPQ    DX, CX
+	JL      each120
+	VZEROUPPER
+	RET
+
+// func geluAVX512(x []float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·geluAVX512(SB), NOSPLIT, $0-24
+	MOVQ   x_base+0(FP), AX
+	MOVQ   x_len+8(FP), CX
+	VXORPS Z0, Z0, Z0
+	XORQ   DX, DX
+
+each121:
+	VMOVUPS      (AX)(DX*4), Z1
+	VANDPS       constant3<>+0(SB), Z1, Z1
+	VMINPS       constant14<>+0(SB), Z1, Z1
+	VMOVUPS      64(AX)(DX*4), Z2
+	VANDPS       constant3<>+0(SB), Z2, Z2
+	VMINPS       constant14<>+0(SB), Z2, Z2
+	VMOVUPS      constant15<>+0(SB), Z3
+	VMOVUPS      constant15<>+0(SB), Z4
+	VMOVUPS      constant16<>+0(SB), Z5
+	VFMADD213PS  Z5, Z1, Z3
+	VFMADD213PS  Z5, Z2, Z4
+	VMOVUPS      constant17<>+0(SB), Z5
+	VFMADD213PS  Z5, Z1, Z3
+	VFMADD213PS  Z5, Z2, Z4
+	VMOVUPS      constant18<>+0(SB), Z5
+	VFMADD213PS  Z5, Z1, Z3
+	VFMADD213PS  Z5, Z2, Z4
+	VMOVUPS      constant19<>+0(SB), Z5
+	VFMADD213PS  Z5, Z1, Z3
+	VFMADD213PS  Z5, Z2, Z4
+	VMOVUPS      constant20<>+0(SB), Z5
+	VFMADD213PS  Z5, Z1, Z3
+	VFMADD213PS  Z5, Z2, Z4
+	VMULPS       Z3, Z3, Z3
+	VMULPS       Z4, Z4, Z4
+	VMULPS       Z3, Z3, Z3
+	VMULPS       Z4, Z4, Z4
+	VMULPS       Z3, Z3, Z3
+	VMULPS       Z4, Z4, Z4
+	VMAXPS       (AX)(DX*4), Z0, Z5
+	VFNMADD231PS Z1, Z3, Z5
+	VMOVUPS      Z5, (AX)(DX*4)
+	VMAXPS       64(AX)(DX*4), Z0, Z1
+	VFNMADD231PS Z2, Z4, Z1
+	VMOVUPS      Z1, 64(AX)(DX*4)
+	ADDQ         $0x00000020, DX
+	CMPQ         DX, CX
+	JL           each121
+	VZEROUPPER
+	RET
+
+// func addNormAVX512(x []float32, y []float32, gain []float32, bias []float32, epsilon float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·addNormAVX512(SB), NOSPLIT, $0-100
+	MOVQ         x_base+0(FP), AX
+	MOVQ         y_base+24(FP), CX
+	MOVQ         gain_base+48(FP), DX
+	MOVQ         bias_base+72(FP), BX
+	MOVQ         x_len+8(FP), SI
+	VXORPS       Z0, Z0, Z0
+	VCVTSI2SSQ   SI, X0, X0
+	VBROADCASTSS X0, Z0
+	VMOVUPS      constant2<>+0(SB), Z1
+	VDIVPS       Z0, Z1, Z1
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z2, Z2, Z2
+	XORQ         DI, DI
+
+each122:
+	VMOVUPS    (AX)(DI*4), Z3
+	VADDPS     (CX)(DI*4), Z3, Z3
+	VMOVUPS    Z3, (AX)(DI*4)
+	VADDPS     Z3, Z0, Z0
+	VMOVUPS    64(AX)(DI*4), Z3
+	VADDPS     64(CX)(DI*4), Z3, Z3
+	VMOVUPS    Z3, 64(AX)(DI*4)
+	VADDPS     Z3, Z2, Z2
+	ADDQ       $0x00000020, DI
+	CMPQ       DI, SI
+	JL         each122
+	VADDPS     Z2, Z0, Z0
+	VSHUFF32X4 $0x4e, Z0, Z0, Z2
+	VADDPS     Z2, Z0, Z0
+	VSHUFF32X4 $0xb1, Z0, Z0, Z2
+	VADDPS     Z2, Z0, Z0
+	VPSHUFD    $0xb1, Z0, Z2
+	VADDPS     Z2, Z0, Z0
+	VPSHUFD    $0x4e, Z0, Z2
+	VADDPS     Z2, Z0, Z0
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VMULPS     Z1, Z0, Z0
+	XORQ       CX, CX
+
+each123:
+	VMOVUPS      (AX)(CX*4), Z4
+	VSUBPS       Z0, Z4, Z4
+	VFMADD231PS  Z4, Z4, Z2
+	VMOVUPS      64(AX)(CX*4), Z4
+	VSUBPS       Z0, Z4, Z4
+	VFMADD231PS  Z4, Z4, Z3
+	ADDQ         $0x00000020, CX
+	CMPQ         CX, SI
+	JL           each123
+	VADDPS       Z3, Z2, Z2
+	VSHUFF32X4   $0x4e, Z2, Z2, Z3
+	VADDPS       Z3, Z2, Z2
+	VSHUFF32X4   $0xb1, Z2, Z2, Z3
+	VADDPS       Z3, Z2, Z2
+	VPSHUFD      $0xb1, Z2, Z3
+	VADDPS       Z3, Z2, Z2
+	VPSHUFD      $0x4e, Z2, Z3
+	VADDPS       Z3, Z2, Z2
+	VBROADCASTSS epsilon+96(FP), Z3
+	VFMADD213PS  Z3, Z1, Z2
+	VSQRTPS      Z2, Z2
+	VMOVUPS      constant2<>+0(SB), Z1
+	VDIVPS       Z2, Z1, Z1
+	XORQ         CX, CX
+
+each124:
+	VMOVUPS     (AX)(CX*4), Z2
+	VSUBPS      Z0, Z2, Z2
+	VMULPS      Z1, Z2, Z2
+	VMOVUPS     (DX)(CX*4), Z3
+	VFMADD213PS (BX)(CX*4), Z3, Z2
+	VMOVUPS     Z2, (AX)(CX*4)
+	VMOVUPS     64(AX)(CX*4), Z2
+	VSUBPS      Z0, Z2, Z2
+	VMULPS      Z1, Z2, Z2
+	VMOVUPS     64(DX)(CX*4), Z3
+	VFMADD213PS 64(BX)(CX*4), Z3, Z2
+	VMOVUPS     Z2, 64(AX)(CX*4)
+	ADDQ        $0x00000020, CX
+	CMPQ        CX, SI
+	JL          each124
 	VZEROUPPER
 	RET
 
@@ -2582,13 +3617,13 @@ TEXT ·scanAVX2(SB), NOSPLIT, $0-80
 	VMOVUPS constant1<>+0(SB), Y0
 	MOVQ    scores_len+8(FP), DI
 
-loop82:
+loop125:
 	VXORPS Y1, Y1, Y1
 	MOVQ   CX, R8
 	MOVQ   BX, R9
 	MOVQ   DX, R10
 
-loop83:
+loop126:
 	VMOVUPS    (R8), Y2
 	VMOVUPS    (R9), Y3
 	PREFETCHT0 2048(R9)
@@ -2600,7 +3635,7 @@ loop83:
 	ADDQ       $0x00000020, R8
 	ADDQ       $0x00000020, R9
 	SUBQ       $0x00000020, R10
-	JG         loop83
+	JG         loop126
 	VPERM2F128 $0x01, Y1, Y1, Y2
 	VPADDD     Y2, Y1, Y1
 	VPSHUFD    $0xb1, Y1, Y2
@@ -2611,6 +3646,6 @@ loop83:
 	ADDQ       $0x00000004, AX
 	ADDQ       SI, BX
 	SUBQ       $0x00000001, DI
-	JG         loop82
+	JG         loop125
 	VZEROUPPER
 	RET

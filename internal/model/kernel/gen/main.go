@@ -14,13 +14,15 @@ import (
 func main() {
 	for _, w := range []width{avx2, avx512} {
 		product(w)
-		matMul(w)
+		matMul(w, false)
+		matMul(w, true)
+		w.narrow()
+		w.quantise()
+		w.softmax()
+		w.gelu()
+		w.addNorm()
 	}
-	quantise()
-	softmax()
-	gelu()
-	addNorm()
-	scan()
+	avx2.scan()
 	Generate()
 }
 
@@ -71,17 +73,6 @@ func loop(count Op, step int, body func()) {
 	JG(top)
 }
 
-// each runs body over n floats, step at a time. It gets the address of a vector in any array.
-func each(n Register, step int, body func(vector func(array Register, i int) Mem)) {
-	index, top := GP64(), label("each")
-	XORQ(index, index)
-	Label(string(top))
-	body(func(array Register, i int) Mem { return Mem{Base: array, Index: index, Scale: 4, Disp: 32 * i} })
-	ADDQ(U32(step), index)
-	CMPQ(index, n)
-	JL(top)
-}
-
 var constants = map[Constant]Mem{}
 
 // splat returns memory that holds 16 copies of a 32-bit value.
@@ -93,22 +84,4 @@ func splat(c Constant) Mem {
 		}
 	}
 	return constants[c]
-}
-
-func load(m Mem) VecVirtual {
-	v := YMM()
-	VMOVUPS(m, v)
-	return v
-}
-
-func zero() VecVirtual {
-	v := YMM()
-	VXORPS(v, v, v)
-	return v
-}
-
-func broadcast(name string) VecVirtual {
-	v := YMM()
-	VBROADCASTSS(arg(name), v)
-	return v
 }

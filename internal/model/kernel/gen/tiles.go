@@ -9,17 +9,6 @@ import (
 // Both products work on tiles of up to 6 rows by 2 vectors: 12 sums, 2 vectors
 // of the right side, a broadcast of the left side and one register to spare.
 
-type width struct {
-	name  string
-	bytes int
-	regs  []VecPhysical
-}
-
-var (
-	avx2   = width{"AVX2", 32, []VecPhysical{Y0, Y1, Y2, Y3, Y4, Y5, Y6, Y7, Y8, Y9, Y10, Y11, Y12, Y13, Y14, Y15}}
-	avx512 = width{"AVX512", 64, []VecPhysical{Z0, Z1, Z2, Z3, Z4, Z5, Z6, Z7, Z8, Z9, Z10, Z11, Z12, Z13, Z14, Z15}}
-)
-
 func (w width) sum(row, j int) VecPhysical { return w.regs[2*row+j] }
 func (w width) right(j int) VecPhysical    { return w.regs[12+j] }
 func (w width) left() VecPhysical          { return w.regs[14] }
@@ -76,7 +65,7 @@ func strips(left, leftStride, out, outStride Register, body func(height int)) {
 
 func product(w width) {
 	const unroll = 4
-	vnni := w.bytes == 64
+	vnni := w.wide()
 	// What turns a block's negated sums into the correction for inputs stored plus 128.
 	offset, ones := splat(U32(0x00800080)), splat(U32(0x00010001))
 	function("product"+w.name, "func(out []float32, stride int, a, w []byte, rows, panels, blocks, block int)")
@@ -131,6 +120,9 @@ func product(w width) {
 				ADDQ(U32(128), p)
 				loop(arg("block"), 4*unroll, func() {
 					for k := range unroll {
+						for j := range w.bytes / 32 { // a short text spends its time on weights not yet in the cache
+							PREFETCHT1(weights(j, 64*k+256*w.bytes))
+						}
 						for j := range 2 {
 							VMOVUPS(weights(j, 64*k), w.right(j))
 						}
@@ -174,8 +166,13 @@ func product(w width) {
 	finish()
 }
 
-func matMul(w width) {
-	function("matMul"+w.name, "func(c []float32, cStride int, a []float32, aStride int, b []float32, bStride, rows, cols, depth int)")
+func matMul(w width, pairs bool) {
+	const params = "c []float32, cStride int, a []float32, aStride int, b []float32, bStride, rows, cols, depth int"
+	if pairs {
+		function("matMulPairs"+w.name, "func("+params+", scale float32)")
+	} else {
+		function("matMul"+w.name, "func("+params+")")
+	}
 	c, cStride, a, aStride, bStride := base("c"), integer("cStride"), base("a"), integer("aStride"), integer("bStride")
 	for _, stride := range []Register{cStride, aStride, bStride} {
 		SHLQ(U8(2), stride)
@@ -194,12 +191,27 @@ func matMul(w width) {
 				for r := range height {
 					VBROADCASTSS(x.at(r, 0), w.left())
 					for j := range 2 {
-						VFMADD231PS(w.right(j), w.left(), w.sum(r, j))
+						switch {
+						case !pairs:
+							VFMADD231PS(w.right(j), w.left(), w.sum(r, j))
+						case w.wide():
+							VPDPWSSD(w.right(j), w.left(), w.sum(r, j))
+						default:
+							VPMADDWD(w.right(j), w.left(), w.spare())
+							VPADDD(w.spare(), w.sum(r, j), w.sum(r, j))
+						}
 					}
 				}
 				ADDQ(bStride, b)
 				x.advance(4)
 			})
+			if pairs {
+				VBROADCASTSS(arg("scale"), w.left())
+				for _, sum := range w.regs[:2*height] {
+					VCVTDQ2PS(sum, sum)
+					VMULPS(w.left(), sum, sum)
+				}
+			}
 			tile := newStrip(out, cStride, height)
 			for r := range height {
 				for j := range 2 {
