@@ -10,6 +10,7 @@ import (
 
 	"pinpoint/bot/slacktest"
 	"pinpoint/internal/corpus"
+	"pinpoint/internal/store"
 )
 
 func TestALongAnswerArrivesWholeAndOnce(t *testing.T) {
@@ -82,11 +83,14 @@ func TestVotesAndCommentsReachTheLog(t *testing.T) {
 	q := w.Mention("C1", "U1", "PGX-4012")
 	a := w.says(about4012)
 	w.Click(a, "U1", "Helpful")
+	w.Click(a, "U3", "Helpful")
 	w.Click(a, "U2", "Not helpful")
 	w.Settle()
 	w.Submit(w.Views()[0], "U2", "wrong for password=swordfish")
 	w.silent()
-	w.holds(fmt.Sprintf("%+v", w.logged(q).Votes), "User:U1 Helpful:true", "User:U2 Helpful:false", "wrong for password=[redacted]")
+	entries, err := w.app.Log.Answered(t.Context(), store.Filter{})
+	w.ok(err)
+	w.holds(fmt.Sprintf("%+v", entries), q.TS, "User:U1 Helpful:true", "User:U2 Helpful:false", "wrong for password=[redacted]")
 }
 
 func TestASuggestionIsAnsweredOnAClick(t *testing.T) {
