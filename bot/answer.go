@@ -21,6 +21,7 @@ const (
 		"Questions, DMs too, are logged so that gaps in the docs get reviewed. Delete yours and it is erased from the log."
 	refusalText  = "Sorry, I can answer from the docs only for full members of this workspace."
 	failureText  = "Sorry, something went wrong on my side and I could not answer. Please ask again in a few minutes."
+	lateText     = "Your question had to wait, so I answered without the language model."
 	redirectText = "I answer here because guests or outsiders may be reading "
 )
 
@@ -73,7 +74,13 @@ func (b *Bot) tryAnswer(ctx context.Context, d delivery) error {
 	}
 	q.Scope = aud.scope
 	q.Origin = corpus.Origin{Via: "slack", User: d.Author, Channel: d.Channel, Thread: cmp.Or(d.Thread, d.TS), Message: d.ID, Private: aud.private}
-	a, err := b.app.Ask(ctx, q)
+	hurried := *b.app // the time spent in the queue is taken from the LLM's
+	if left := b.config.llmBy - time.Since(d.Received); left < 5*time.Second && hurried.Answerer.LLM != nil {
+		hurried.Answerer.LLM, notes = nil, append(notes, lateText)
+	} else if left < cmp.Or(hurried.Answerer.Timeout, b.config.llmBy) {
+		hurried.Answerer.Timeout = left
+	}
+	a, err := hurried.Ask(ctx, q)
 	if err != nil {
 		return err
 	}

@@ -158,7 +158,11 @@ func (a *api) post(ctx context.Context, method string, form url.Values, reply an
 	if response.StatusCode != http.StatusOK {
 		return slack.StatusCodeError{Code: response.StatusCode, Status: response.Status}
 	}
-	return json.NewDecoder(response.Body).Decode(reply)
+	err = json.NewDecoder(response.Body).Decode(reply)
+	if _, skipped := errors.AsType[*json.UnmarshalTypeError](err); skipped {
+		return nil // a field of another app's, such as its metadata
+	}
+	return err
 }
 
 // stamp returns the ts of a time, and when the time of a ts.

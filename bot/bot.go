@@ -37,6 +37,7 @@ type Config struct {
 	Workers                           int    // questions answered at once; 0 means 8
 
 	silence time.Duration // without a ping, after which a socket is dead
+	llmBy   time.Duration // after a question came; with the rewrite and the post, nobody waits over three minutes
 }
 
 // Enabled reports whether any Slack credential is set.
@@ -85,7 +86,7 @@ func New(a *app.App, c Config) (*Bot, error) {
 	if err := c.validate(); err != nil {
 		return nil, err
 	}
-	c.Workers, c.silence = cmp.Or(c.Workers, 8), cmp.Or(c.silence, 30*time.Second)
+	c.Workers, c.silence, c.llmBy = cmp.Or(c.Workers, 8), cmp.Or(c.silence, 30*time.Second), cmp.Or(c.llmBy, 160*time.Second)
 	return &Bot{config: c, app: a, store: a.Store, logger: a.Logger, api: newAPI(c), wake: make(chan struct{}, 1)}, nil
 }
 

@@ -45,14 +45,14 @@ func TestAMentionUnderAnAlertExplainsIt(t *testing.T) {
 	w := start(t)
 	for _, alert := range []post{
 		{Attachments: []object{{"text": "FIRING PGX-4012"}}},
-		{Attachments: []object{{"fallback": "FIRING PGX-4012"}}},
+		{Attachments: []object{{"fallback": "FIRING PGX-4012"}}, Metadata: object{"event_payload": object{"id": 7}}},
 		{Attachments: []object{{"fields": []object{{"title": "code", "value": "PGX-4012"}}}}},
 		{Text: "Alert", Blocks: []object{{"type": "section", "text": object{"type": "mrkdwn", "text": "*PGX-4012* on db1"}},
 			{"type": "actions", "elements": []object{{"type": "invented_next_year"}}}}},
 		{Blocks: []object{{"type": "rich_text", "elements": []object{{"type": "rich_text_section", "elements": []object{{"text": "PGX-"}, {"text": "4012"}}}}}}},
 		{Files: []object{w.File("alert.txt", "text/plain", "ERROR PGX-4012")}},
 	} {
-		for _, words := range []string{"", "what does this mean?"} {
+		for _, words := range []string{"", "^ :point_up:", "what does this mean?"} {
 			alert.Channel, alert.BotID = "C1", "B9"
 			root := w.Say(alert)
 			w.Reply(root, "U1", slacktest.At+words)
@@ -90,8 +90,12 @@ func TestForwardsAndFilesAreReadOrNamed(t *testing.T) {
 	if got := w.logged(q).Text; got != "why?\n2027-01-02 12:00:40 ERROR PGX-4012 for client 2500" {
 		t.Errorf("searched for %q", got)
 	}
-	send(post{Text: "why?\n```" + longLog()[40_000:60_000] + "```"})
-	w.says(about4012)
+	paste := strings.Join(strings.Split(longLog(), "\n")[400:600], "\n")
+	for _, text := range []string{"why?\n```" + paste + "```", "why?\n" + paste} {
+		q = send(post{Text: text})
+		w.says(about4012)
+		w.holds(w.logged(q).Text, "why?", "!PGX-4030")
+	}
 	stub := w.File("", "", "\xff\xfeP\x00G\x00X\x00-\x004\x000\x002\x001\x00")
 	send(post{Files: []object{{"id": stub["id"], "file_access": "check_file_info"}}})
 	w.says(about4021)

@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"time"
 
 	"pinpoint/internal/secret"
@@ -60,6 +61,8 @@ func (b *Bot) enqueue(ctx context.Context, jobs ...job) error {
 	if len(jobs) == 0 {
 		return nil
 	}
+	// In one order, lest the transactions of two replicas deadlock.
+	slices.SortStableFunc(jobs, func(a, b job) int { return cmp.Compare(a.Channel+a.ID, b.Channel+b.ID) })
 	rows := make([]store.Job, len(jobs))
 	for i, j := range jobs {
 		payload, err := json.Marshal(j.task)
@@ -154,6 +157,9 @@ func (b *Bot) jobFor(e event) (j job, ok bool) {
 	}
 	enclosed, files := m.enclosed()
 	j.Kind, j.TS, j.Text, j.Enclosed = askTask, m.TS, shorten(m.typed()), pick(enclosed)
+	if pointer.MatchString(j.Text) { // as good as a bare mention
+		j.Text = ""
+	}
 	for _, f := range files {
 		f.Name = secret.Mask(f.Name)
 		j.Files = append(j.Files, f)

@@ -20,6 +20,7 @@ const (
 var (
 	// A line of a private key is no longer known as one once it is picked alone.
 	blob   = regexp.MustCompile(`^\s*[\w+/=]{40,}\s*$`)
+	clock  = regexp.MustCompile(`\d\d:\d\d:\d\d`)
 	colour = regexp.MustCompile("\x1b\\[[0-9;]*[A-Za-z]")
 )
 
@@ -104,7 +105,15 @@ func shorten(typed string) string {
 	if len(typed) <= maxTyped {
 		return typed
 	}
-	lines := strings.Split(strings.ReplaceAll(typed, "```", "\n"), "\n")
-	kept := slices.Concat([]string{clip(lines[0], maxLine)}, strings.Split(pick(typed), "\n"), []string{clip(lines[len(lines)-1], maxLine)})
-	return join(slices.Compact(kept)...)
+	var words []string
+	if pieces := strings.Split(typed, "```"); len(pieces) > 2 {
+		words = []string{pieces[0], pieces[len(pieces)-1]}
+	} else {
+		lines := strings.Split(typed, "\n")
+		words = slices.DeleteFunc([]string{lines[0], lines[len(lines)-1]}, clock.MatchString)
+	}
+	for i := range words {
+		words[i] = clip(strings.TrimSpace(words[i]), maxTyped/2)
+	}
+	return join(append(slices.Compact(words), pick(typed))...)
 }

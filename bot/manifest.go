@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/slack-go/slack"
@@ -71,7 +72,7 @@ func Check(ctx context.Context, c Config) (workspace string, err error) {
 		faults = append(faults, socketError(err))
 	}
 	if c.AdminChannel != "" {
-		if _, err := a.messages(ctx, c.AdminChannel, "", stamp(when("9999999999"))); err != nil {
+		if _, err := a.messages(ctx, c.AdminChannel, "", stamp(time.Now())); err != nil {
 			faults = append(faults, fmt.Errorf("cannot read BOT_SLACK_ADMIN_CHANNEL (%w); invite the bot to it", err))
 		}
 	}

@@ -136,6 +136,7 @@ var (
 	grateful   = regexp.MustCompile(`(?i)\b(thanks?|thx|ty|tysm|cheers|danke|merci|gracias|obrigad[oa])\b`)
 	wantsMore  = regexp.MustCompile(`(?i)\?|\b(but|how|what|why|where|when|which|also|still|now|please|explain|tell|show|can|could|need|not|\w+n't)\b`)
 	agreeable  = regexp.MustCompile(`(?i)^(?:[\pP\pS\s]|\b(?:ok(?:ay)?|k|great|perfect|cool|nice|awesome|good|got it|i see|makes sense|understood|will do|never ?mind|nvm|lol|(?:that|it|this) (?:works|worked|helps|helped|(?:did|fixed|solved) it)|(?:works|working|fixed|solved)(?: now)?)\b)*$`)
+	pointer    = regexp.MustCompile(`^(?:[\s^?]|:(?:point_up|arrow_up|eyes)\w*:)*$`)
 	asksForUse = regexp.MustCompile(`(?i)^\W*(help|hi|hello|hey|what can you do)?\W*$`)
 )
 

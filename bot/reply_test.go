@@ -78,17 +78,29 @@ func TestWhenTheLLMFailsTheAskerIsToldAndGetsThePassage(t *testing.T) {
 	}
 }
 
+func TestAQuestionThatQueuedTooLongIsQuotedWithoutTheLLM(t *testing.T) {
+	w := prepare(t).llm(func(context.Context) string { return "The pool is full [1]." })
+	w.config.llmBy = time.Nanosecond
+	w.start().Mention("C1", "U1", "PGX-4012")
+	if w.says(about4012, lateText); len(w.asked()) > 0 {
+		t.Error("the LLM was called")
+	}
+}
+
 func TestVotesAndCommentsReachTheLog(t *testing.T) {
 	w := start(t)
 	q := w.Mention("C1", "U1", "PGX-4012")
 	a := w.says(about4012)
 	w.Click(a, "U1", "Helpful")
-	w.Click(a, "U3", "Helpful")
 	w.Click(a, "U2", "Not helpful")
 	w.Settle()
 	w.Submit(w.Views()[0], "U2", "wrong for password=swordfish")
 	w.silent()
-	entries, err := w.app.Log.Answered(t.Context(), store.Filter{})
+	gaps, err := w.app.Log.Gaps(t.Context(), store.Filter{})
+	if w.ok(err); len(gaps) != 1 {
+		t.Fatalf("the queue holds %+v", gaps)
+	}
+	entries, err := w.app.Log.Missed(t.Context(), gaps[0].ID, store.Filter{})
 	w.ok(err)
 	w.holds(fmt.Sprintf("%+v", entries), q.TS, "User:U1 Helpful:true", "User:U2 Helpful:false", "wrong for password=[redacted]")
 }

@@ -51,7 +51,6 @@ func (b *Bot) listen(parent context.Context) error {
 				b.connected.Store(false)
 			case *socketmode.ConnectedEvent:
 				b.connected.Store(true)
-				b.logger.Info("connected to Slack", "reconnections", data.ConnectionCount)
 			case *slack.ConnectionErrorEvent:
 				if refusesSocket(data.ErrorObj) { // the library would try for ever
 					return socketError(data.ErrorObj)
@@ -61,6 +60,8 @@ func (b *Bot) listen(parent context.Context) error {
 				_ = json.Unmarshal(data.Message, &e.Request)
 			}
 			switch r := e.Request; {
+			case e.Type == socketmode.EventTypeHello: // each connection gets a share of the events
+				b.logger.Info("connected to Slack", "connections", r.NumConnections)
 			case r == nil || r.EnvelopeID == "":
 			case r.Type == socketmode.RequestTypeInteractive:
 				running.Go(func() { settle(b.interact(ctx, r.Payload), r.EnvelopeID) })

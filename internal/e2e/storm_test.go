@@ -72,6 +72,10 @@ func storm(t *testing.T, replicas int, postgres *storetest.Server) {
 	want := map[string]string{} // by place, the code asked there
 	var events []slacktest.Object
 	for i := range questions {
+		every, victim := questions/kills, random.IntN(replicas)
+		if i%(2*every) == every/2 {
+			doomed.Store(servers[victim].cmd.Process)
+		}
 		code := codes[random.IntN(len(codes))]
 		m := slacktest.Message{Channel: fmt.Sprint("C", i%5), User: fmt.Sprint("U", i), Text: slacktest.At + "what does " + code + " mean?"}
 		if i%4 == 0 {
@@ -89,15 +93,11 @@ func storm(t *testing.T, replicas int, postgres *storetest.Server) {
 		if events = append(events, twins...); random.IntN(4) == 0 {
 			slack.Event(events[random.IntN(len(events))])
 		}
-		switch every := questions / kills; {
+		switch {
 		case i%every == every/2:
-			n := random.IntN(replicas)
-			if i/every%2 == 0 {
-				doomed.Store(servers[n].cmd.Process)
-				eventually(t, "a post to die in", func() bool { return doomed.Load() == nil })
-			}
-			servers[n].kill()
-			servers[n] = in.serve()
+			eventually(t, "a post to die in", func() bool { return doomed.Load() == nil })
+			servers[victim].kill()
+			servers[victim] = in.serve()
 		case i%every == every-2:
 			[]func(){slack.Drop, slack.Refresh}[i/every%2]()
 		case i == questions/2 && postgres != nil:

@@ -17,6 +17,7 @@ var maskTests = []struct{ before, secret, after string }{
 	{"PGPASSWORD=", "hunter", " psql fails"},
 	{`{"password": "`, "correct horse", `"}`},
 	{"db:\n  password: ", "swordfish", "\n  port: 1"},
+	{"user: bob, password: ", "swordfish", ""},
 	{"my password is ", "Tr0ub4dor&3", " and it fails"},
 	{"-----BEGIN RSA PRIVATE" + " KEY-----", "\nMIIEowIBAAKCAQEAq8Zr2Lx7Vm4Tk9Wb3Nc6", "\nwhy?"},
 }
