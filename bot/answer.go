@@ -89,12 +89,12 @@ func (b *Bot) tryAnswer(ctx context.Context, d delivery) error {
 
 // show delivers what was made for an audience, unless that has changed meanwhile.
 func (b *Bot) show(ctx context.Context, d delivery, aud audience, r reply) error {
-	now, err := b.audience(ctx, d.job)
-	if err == nil && !reflect.DeepEqual(now, aud) {
-		err = fmt.Errorf("%w: the audience changed", errUndelivered)
-	}
-	if err != nil {
-		return err
+	if aud.place == d.here() {
+		if now, err := b.audience(ctx, d.job); err != nil {
+			return err
+		} else if !reflect.DeepEqual(now, aud) {
+			return fmt.Errorf("%w: the audience changed", errUndelivered)
+		}
 	}
 	return b.deliver(ctx, d, aud.place, r)
 }

@@ -14,7 +14,7 @@ import (
 const (
 	userAge    = time.Hour
 	channelAge = 10 * time.Minute
-	lookUpTime = time.Minute
+	lookUpTime = 20 * time.Second
 	roomPrefix = "room "
 )
 
@@ -126,7 +126,12 @@ func (b *Bot) hasGuest(ctx context.Context, channel string) (bool, error) {
 		return true, nil
 	}
 	if len(members) > 20 { // users.info allows a hundred calls a minute
-		b.warn("cannot list the users", b.listUsers(ctx))
+		select { // a large workspace takes minutes, so the list outlives the question that began it
+		case listed := <-b.lookups.DoChan("users", func() (any, error) { return nil, b.listUsers(context.WithoutCancel(ctx)) }):
+			b.warn("cannot list the users", listed.Err)
+		case <-ctx.Done():
+			return false, ctx.Err()
+		}
 	}
 	for _, id := range members {
 		if standing, err := b.standing(ctx, id); standing != employee {
@@ -138,31 +143,30 @@ func (b *Bot) hasGuest(ctx context.Context, channel string) (bool, error) {
 
 // listUsers caches the standing of the whole workspace.
 func (b *Bot) listUsers(ctx context.Context) error {
-	_, err, _ := b.lookups.Do("users", func() (any, error) {
-		for page := b.api.GetUsersPaginated(slack.GetUsersOptionLimit(999)); ; {
-			began := time.Now()
-			err := b.api.read(ctx, "users.list", func(ctx context.Context) error {
-				next, err := page.Next(ctx)
-				if err == nil {
-					page = next
-				} else if page.Done(err) {
-					page.Users, err = nil, nil
-				}
-				return err
-			})
-			if err != nil || len(page.Users) == 0 {
-				return nil, err
+	ctx, cancel := context.WithTimeout(ctx, userAge/4)
+	defer cancel()
+	for page := b.api.GetUsersPaginated(slack.GetUsersOptionLimit(999)); ; {
+		began := time.Now()
+		err := b.api.read(ctx, "users.list", func(ctx context.Context) error {
+			next, err := page.Next(ctx)
+			if err == nil {
+				page = next
+			} else if page.Done(err) {
+				page.Users, err = nil, nil
 			}
-			facts := map[string]string{}
-			for _, u := range page.Users {
-				facts[u.ID] = b.classify(&u)
-			}
-			if err := b.store.SetFacts(ctx, began, facts); err != nil {
-				return nil, err
-			}
+			return err
+		})
+		if err != nil || len(page.Users) == 0 {
+			return err
 		}
-	})
-	return err
+		facts := map[string]string{}
+		for _, u := range page.Users {
+			facts[u.ID] = b.classify(&u)
+		}
+		if err := b.store.SetFacts(ctx, began, facts); err != nil {
+			return err
+		}
+	}
 }
 
 // learn brings the cache up to an event.
