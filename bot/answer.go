@@ -69,7 +69,7 @@ func (b *Bot) tryAnswer(ctx context.Context, d delivery) error {
 	if q.Text == "" && len(notes) > 0 {
 		return b.deliver(ctx, d, d.here(), say(noteRole, join(append(notes, "Please paste the text that matters.")...)))
 	}
-	if asksForUse.MatchString(q.Text) {
+	if asksForUse().MatchString(q.Text) {
 		return b.deliver(ctx, d, d.here(), say(noteRole, helpText))
 	}
 	q.Scope = aud.scope

@@ -83,10 +83,10 @@ func (b *Bot) scope(ctx context.Context, rules store.Channel, onlyPublic bool) (
 
 // SetChannel checks and stores a channel's rules, which hold from its next question on.
 func SetChannel(ctx context.Context, s *store.Store, c store.Channel, added []string) error {
-	if !channelID.MatchString(c.ID) {
+	if !channelID().MatchString(c.ID) {
 		return fmt.Errorf("%q: %w", c.ID, errChannelID)
 	}
-	if c.Humans != "" && !groupID.MatchString(c.Humans) {
+	if c.Humans != "" && !groupID().MatchString(c.Humans) {
 		return fmt.Errorf("%q: %w", c.Humans, errGroupID)
 	}
 	sources, err := s.Sources(ctx)

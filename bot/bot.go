@@ -51,17 +51,17 @@ func (c Config) validate() error {
 		return errors.New("SLACK_BOT_TOKEN needs a way to receive events; set SLACK_APP_TOKEN for Socket Mode, or SLACK_SIGNING_SECRET for HTTP")
 	case c.Workers < 0:
 		return errors.New("BOT_SLACK_WORKERS is negative; set it to how many questions may be answered at once")
-	case c.AdminChannel != "" && !channelID.MatchString(c.AdminChannel):
+	case c.AdminChannel != "" && !channelID().MatchString(c.AdminChannel):
 		return fmt.Errorf("BOT_SLACK_ADMIN_CHANNEL: %w", errChannelID)
-	case c.Humans != "" && !groupID.MatchString(c.Humans):
+	case c.Humans != "" && !groupID().MatchString(c.Humans):
 		return fmt.Errorf("BOT_SLACK_HUMANS: %w", errGroupID)
 	}
 	return nil
 }
 
 var (
-	channelID    = regexp.MustCompile(`^[CG][A-Z0-9]+$`)
-	groupID      = regexp.MustCompile(`^S[A-Z0-9]+$`)
+	channelID    = pattern(`^[CG][A-Z0-9]+$`)
+	groupID      = pattern(`^S[A-Z0-9]+$`)
 	errChannelID = errors.New("that is no channel ID; give one like C0123ABCD, from the foot of the channel's About tab")
 	errGroupID   = errors.New("that is no user group ID; give one like S0123ABCD, from Copy group ID in the group's menu")
 )
@@ -148,4 +148,9 @@ func sleep(ctx context.Context, d time.Duration) error {
 	case <-time.After(d):
 	}
 	return ctx.Err()
+}
+
+// pattern compiles on first use, so that commands other than serve start a millisecond sooner.
+func pattern(expr string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
 }

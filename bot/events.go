@@ -157,7 +157,7 @@ func (b *Bot) jobFor(e event) (j job, ok bool) {
 	}
 	enclosed, files := m.enclosed()
 	j.Kind, j.TS, j.Text, j.Enclosed = askTask, m.TS, shorten(m.typed()), pick(enclosed)
-	if pointer.MatchString(j.Text) { // as good as a bare mention
+	if pointer().MatchString(j.Text) { // as good as a bare mention
 		j.Text = ""
 	}
 	for _, f := range files {

@@ -2,7 +2,6 @@ package bot
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -19,15 +18,15 @@ const (
 
 var (
 	// A line of a private key is no longer known as one once it is picked alone.
-	blob   = regexp.MustCompile(`^\s*[\w+/=]{40,}\s*$`)
-	clock  = regexp.MustCompile(`\d\d:\d\d:\d\d`)
-	colour = regexp.MustCompile("\x1b\\[[0-9;]*[A-Za-z]")
+	blob   = pattern(`^\s*[\w+/=]{40,}\s*$`)
+	clock  = pattern(`\d\d:\d\d:\d\d`)
+	colour = pattern("\x1b\\[[0-9;]*[A-Za-z]")
 )
 
 // pick returns a short text whole, and of a long one the lines that matter, masked:
 // the gravest, among those the ones with a code, and the latest of any that repeat.
 func pick(text string) string {
-	if text = colour.ReplaceAllString(text, ""); len(text) <= maxShort {
+	if text = colour().ReplaceAllString(text, ""); len(text) <= maxShort {
 		return secret.Mask(strings.TrimSpace(text))
 	}
 	type line struct {
@@ -39,7 +38,7 @@ func pick(text string) string {
 	seen := map[string]bool{}
 	for at, whole := range slices.Backward(strings.Split(text, "\n")) {
 		weight := 3 * gravity(whole)
-		if weight+2 < top || strings.TrimSpace(whole) == "" || blob.MatchString(whole) {
+		if weight+2 < top || strings.TrimSpace(whole) == "" || blob().MatchString(whole) {
 			continue
 		}
 		names, bonus := "", 0
@@ -110,7 +109,7 @@ func shorten(typed string) string {
 		words = []string{pieces[0], pieces[len(pieces)-1]}
 	} else {
 		lines := strings.Split(typed, "\n")
-		words = slices.DeleteFunc([]string{lines[0], lines[len(lines)-1]}, clock.MatchString)
+		words = slices.DeleteFunc([]string{lines[0], lines[len(lines)-1]}, clock().MatchString)
 	}
 	for i := range words {
 		words[i] = clip(strings.TrimSpace(words[i]), maxTyped/2)

@@ -2,7 +2,6 @@ package bot
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -29,11 +28,11 @@ func (m message) spoken() bool {
 	return m.BotID == "" && m.User != "" && m.User != "USLACKBOT" && slices.Contains([]string{"", "file_share", "thread_broadcast"}, m.Subtype)
 }
 
-var mention = regexp.MustCompile(`<(@\w+|!subteam|!here|!channel|!everyone)`)
+var mention = pattern(`<(@\w+|!subteam|!here|!channel|!everyone)`)
 
 // calls reports whether the message mentions the bot, and whether anyone else.
 func (m message) calls(bot string) (us, others bool) {
-	for _, found := range mention.FindAllStringSubmatch(m.Text, -1) {
+	for _, found := range mention().FindAllStringSubmatch(m.Text, -1) {
 		us, others = us || found[1] == "@"+bot, others || found[1] != "@"+bot
 	}
 	return us, others
@@ -132,12 +131,12 @@ func join(texts ...string) string {
 }
 
 var (
-	emoji      = regexp.MustCompile(`:[a-z+-][\w+-]*:`)
-	grateful   = regexp.MustCompile(`(?i)\b(thanks?|thx|ty|tysm|cheers|danke|merci|gracias|obrigad[oa])\b`)
-	wantsMore  = regexp.MustCompile(`(?i)\?|\b(but|how|what|why|where|when|which|also|still|now|please|explain|tell|show|can|could|need|not|\w+n't)\b`)
-	agreeable  = regexp.MustCompile(`(?i)^(?:[\pP\pS\s]|\b(?:ok(?:ay)?|k|great|perfect|cool|nice|awesome|good|got it|i see|makes sense|understood|will do|never ?mind|nvm|lol|(?:that|it|this) (?:works|worked|helps|helped|(?:did|fixed|solved) it)|(?:works|working|fixed|solved)(?: now)?)\b)*$`)
-	pointer    = regexp.MustCompile(`^(?:[\s^?]|:(?:point_up|arrow_up|eyes)\w*:)*$`)
-	asksForUse = regexp.MustCompile(`(?i)^\W*(help|hi|hello|hey|what can you do)?\W*$`)
+	emoji      = pattern(`:[a-z+-][\w+-]*:`)
+	grateful   = pattern(`(?i)\b(thanks?|thx|ty|tysm|cheers|danke|merci|gracias|obrigad[oa])\b`)
+	wantsMore  = pattern(`(?i)\?|\b(but|how|what|why|where|when|which|also|still|now|please|explain|tell|show|can|could|need|not|\w+n't)\b`)
+	agreeable  = pattern(`(?i)^(?:[\pP\pS\s]|\b(?:ok(?:ay)?|k|great|perfect|cool|nice|awesome|good|got it|i see|makes sense|understood|will do|never ?mind|nvm|lol|(?:that|it|this) (?:works|worked|helps|helped|(?:did|fixed|solved) it)|(?:works|working|fixed|solved)(?: now)?)\b)*$`)
+	pointer    = pattern(`^(?:[\s^?]|:(?:point_up|arrow_up|eyes)\w*:)*$`)
+	asksForUse = pattern(`(?i)^\W*(help|hi|hello|hey|what can you do)?\W*$`)
 )
 
 // courtesy reports whether a text only thanks or agrees.
@@ -145,8 +144,8 @@ func courtesy(text string) bool {
 	if text == "" || len(text) > 200 || strings.Contains(text, "?") {
 		return false
 	}
-	text = emoji.ReplaceAllString(text, "")
-	rest := grateful.ReplaceAllString(text, "")
-	return agreeable.MatchString(rest) ||
-		rest != text && len(strings.Fields(rest)) <= 7 && !wantsMore.MatchString(rest) && len(ident.Find(rest)) == 0
+	text = emoji().ReplaceAllString(text, "")
+	rest := grateful().ReplaceAllString(text, "")
+	return agreeable().MatchString(rest) ||
+		rest != text && len(strings.Fields(rest)) <= 7 && !wantsMore().MatchString(rest) && len(ident.Find(rest)) == 0
 }

@@ -73,7 +73,7 @@ func (b *Bot) question(ctx context.Context, j job, thread []message) (q corpus.Q
 		text, attached := m.all()
 		switch t := m.Metadata.Tag; {
 		case !b.ours(m):
-			if !courtesy(text) && !asksForUse.MatchString(text) && m.Subtype != "tombstone" {
+			if !courtesy(text) && !asksForUse().MatchString(text) && m.Subtype != "tombstone" {
 				said = join(said, text)
 			}
 			files = append(files, attached...)
