@@ -32,14 +32,14 @@ import (
 )
 
 var (
-	scalePassages = flag.Int("passages", 10000, "the size of BenchmarkScale")
-	scaleReal     = flag.Bool("embed", false, "embed the passages of BenchmarkScale with the real model")
+	scalePassages  = flag.Int("passages", 10000, "the size of BenchmarkScale")
+	scaleQuestions = flag.Int("questions", 200, "how many of each type BenchmarkScale asks")
+	scaleReal      = flag.Bool("embed", false, "embed the passages of BenchmarkScale with the real model")
 )
 
 const (
-	scaleTopics    = 500
-	scalePerPage   = 50
-	scaleQuestions = 200 // of each type
+	scaleTopics  = 500
+	scalePerPage = 50
 )
 
 // A synthetic manual has passages of 100 words: a tenth from the page's topic,
@@ -189,7 +189,7 @@ func (m *synthetic) measure(b *testing.B, in *install) {
 	ask(m.text(0, 4, 6))
 	b.ReportMetric(corpus.Since(start), "start-to-answer-ms")
 	times := map[string][]float64{}
-	for range scaleQuestions {
+	for range *scaleQuestions {
 		code := fmt.Sprint("PGX-", 1000000+2*m.IntN(*scalePassages/2))
 		start = time.Now()
 		a := ask("what does " + code + " mean?")
