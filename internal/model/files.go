@@ -16,6 +16,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"pinpoint/internal/model/bert"
 	"pinpoint/internal/model/hub"
 )
 
@@ -140,8 +141,8 @@ func (f *folder) ensure(ctx context.Context, usable func() error) error {
 		if f.repo.Sums[file] != "" && f.repo.Check(file, f.path(file)) == nil {
 			continue
 		}
-		if file == weightsFile { // refuse a model before its largest file
-			if _, err := f.describe(); err != nil {
+		if file == weightsFile && f.repo.Sums == nil { // the largest file is fetched only if it can help
+			if err := usable(); !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, bert.ErrDamaged) {
 				return err
 			}
 		}

@@ -131,6 +131,21 @@ func TestCacheIsFilledOnceAndRepaired(t *testing.T) {
 	}
 }
 
+func TestWeightsAreFetchedAgainOnlyIfDamaged(t *testing.T) {
+	dir, _ := copyOfDefault(t)
+	downloads, spec := mirror(t, dir), Spec{Name: "some/model"}
+	put(t, filepath.Join(dir, configFile), bytes.Replace(must(os.ReadFile(filepath.Join(dir, configFile))), []byte("1536"), []byte("1024"), 1))
+	for i, want := range []int32{1, 1, 2} {
+		if i == 2 {
+			put(t, must(locate(spec)).path(weightsFile), []byte("damaged"))
+		}
+		_, err := OpenEmbedder(t.Context(), spec)
+		if wantError(t, err, "has the shape"); downloads.Load() != want {
+			t.Errorf("%d downloads after try %d, want %d", downloads.Load(), i, want)
+		}
+	}
+}
+
 func TestUnsupportedModelIsRefusedBeforeItsWeights(t *testing.T) {
 	dir := t.TempDir()
 	emptyCache(t)

@@ -104,7 +104,10 @@ func (e localEmbedder) embed(text string, cores int, pause func() error) ([]floa
 	return vector, normalise(vector)
 }
 
-type localReranker struct{ *local }
+type localReranker struct {
+	*local
+	cores chan struct{} // bounds the memory of many questions at once
+}
 
 func openLocalReranker(ctx context.Context, spec Spec) (Reranker, error) {
 	spec.Name = cmp.Or(spec.Name, DefaultReranker)
@@ -115,7 +118,7 @@ func openLocalReranker(ctx context.Context, spec Spec) (Reranker, error) {
 	if m.encoder.Head == nil {
 		return nil, fmt.Errorf("the model %s is not a reranker: it has no classifier with one output", spec.Name)
 	}
-	return localReranker{m}, nil
+	return localReranker{m, make(chan struct{}, runtime.GOMAXPROCS(0))}, nil
 }
 
 // Rerank returns logits.
@@ -124,6 +127,8 @@ func (r localReranker) Rerank(ctx context.Context, question string, passages []s
 	defer questions.Add(-1)
 	asked, scores := r.tokenizer.Split(question, r.Window), make([]float32, len(passages))
 	err := inParallel(ctx, passages, func(ctx context.Context, i int) error {
+		r.cores <- struct{}{}
+		defer func() { <-r.cores }()
 		ids, second := r.tokenizer.Pair(asked, r.tokenizer.Split(passages[i], r.Window), r.Window)
 		state, err := r.encoder.Run(bert.Input{IDs: ids, Second: second, Pause: ctx.Err})
 		if err == nil {

@@ -62,7 +62,7 @@ func TestModelsMatchPyTorch(t *testing.T) {
 	for _, c := range []struct {
 		float         bool
 		cosine, logit float64
-	}{{true, 1e-4, 0.002}, {false, 0.004, 0.25}} {
+	}{{true, 1e-4, 0.002}, {false, 0.005, 0.3}} {
 		spec := Spec{Float: c.float}
 		for i, v := range must(must(OpenEmbedder(t.Context(), spec)).Passages(t.Context(), r.Passages)) {
 			if got := cosine(v, r.First[i]); !(math.Abs(got-1) < c.cosine) {

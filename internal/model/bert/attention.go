@@ -45,12 +45,12 @@ func (e *Encoder) project(d *desk, dense int, x []float32) []float32 {
 }
 
 func (e *Encoder) keepKeysAndValues(p *pass, d *desk, layer, from, to int) {
-	w, size, n := e.Width, e.Width/e.Heads, len(p.IDs)
+	w, size := e.Width, e.Width/e.Heads
 	x := p.x[from*w : to*w]
 	transpose(p.keys[layer%2][from:], p.stride, e.project(d, layer*perLayer+key, x), w/e.packing(), to-from)
 	rows := e.project(d, layer*perLayer+value, x)
 	for head := range e.Heads {
-		values := p.values[layer%2][head*n*size:]
+		values := p.values[layer%2][head*size/e.packing()*p.stride:]
 		for i := from; i < to; i += e.packing() {
 			at := func(i int) []float32 { return rows[((i-from)*w+head*size)/e.packing():] }
 			if e.pairs { // a last token without a partner is doubled; its twin gets no attention
@@ -74,7 +74,8 @@ func (e *Encoder) attend(p *pass, d *desk, layer, from, to int) {
 		}
 	}
 	for head := range e.Heads {
-		keys, values := p.keys[layer%2][head*size/e.packing()*p.stride:], p.values[layer%2][head*n*size:]
+		start := head * size / e.packing() * p.stride
+		keys, values := p.keys[layer%2][start:], p.values[layer%2][start:]
 		for i := from; i < to; i += step {
 			rows, queries, out := min(step, to-i), p.queries[(i*w+head*size)/e.packing():], d.a[(i-from)*w+head*size:]
 			if e.pairs {

@@ -51,7 +51,7 @@ type pass struct {
 	// Keys have a row for each unit, and values a block of rows for each head.
 	// Layers take turns between two of each, as a stage reads one and writes the next.
 	keys, values [2][]float32
-	stride       int // of keys and scores
+	stride       int // the room for tokens in keys, values and scores
 }
 
 // A desk is the scratch space of one core.
@@ -69,9 +69,10 @@ func (e *Encoder) Run(in Input) ([]float32, error) {
 	defer e.passes.Put(p)
 	n := len(in.IDs)
 	p.Input, p.stride = in, kernel.Pad(n)+16 // not a power of two, which would crowd the cache's sets
-	p.x, p.queries = resize(p.x, n*e.Width), resize(p.queries, n*e.Width)
+	packed := e.Width / e.packing()
+	p.x, p.queries = resize(p.x, n*e.Width), resize(p.queries, n*packed)
 	for i := range 2 {
-		p.keys[i], p.values[i] = resize(p.keys[i], e.Width*p.stride), resize(p.values[i], n*e.Width)
+		p.keys[i], p.values[i] = resize(p.keys[i], packed*p.stride), resize(p.values[i], packed*p.stride)
 	}
 	if err := e.schedule(p); err != nil {
 		return nil, err
@@ -213,7 +214,7 @@ func (e *Encoder) addNorm(x, y []float32, norm int) {
 
 func resize(x []float32, n int) []float32 {
 	if n > cap(x) {
-		return make([]float32, n, n+n/2)
+		return make([]float32, n, n+n/4)
 	}
 	return x[:n]
 }

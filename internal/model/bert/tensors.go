@@ -11,6 +11,9 @@ import (
 	"strings"
 )
 
+// ErrDamaged says that a fresh copy of the weights might do.
+var ErrDamaged = errors.New("the file is damaged")
+
 // A Tensor is a place in a safetensors file. Values are read when they are
 // needed, which keeps the large table of words out of memory.
 type Tensor struct {
@@ -25,12 +28,12 @@ func readHeader(file *io.SectionReader) (map[string]Tensor, error) {
 	var header map[string]Tensor
 	if binary.Read(io.NewSectionReader(file, 0, 8), binary.LittleEndian, &size) != nil || size <= 0 || size > min(file.Size(), 8<<20) ||
 		json.NewDecoder(io.NewSectionReader(file, 8, size)).Decode(&header) != nil {
-		return nil, errors.New("it is not a safetensors file")
+		return nil, fmt.Errorf("%w: it is not a safetensors file", ErrDamaged)
 	}
 	tensors := map[string]Tensor{}
 	for name, t := range header {
 		if t.Offsets[0] < 0 || t.Offsets[1] > file.Size()-8-size {
-			return nil, errors.New("the file is cut short")
+			return nil, fmt.Errorf("%w: it is cut short", ErrDamaged)
 		}
 		t.Offsets[0] += 8 + size
 		t.Offsets[1] += 8 + size

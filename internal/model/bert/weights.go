@@ -66,7 +66,7 @@ func (r *reader) floats(name string, shape ...int) []float32 {
 	r.buffer = slices.Grow(r.buffer, 4*len(values))
 	r.err = t.read(r.file, values, 0, r.buffer)
 	if slices.ContainsFunc(values, func(x float32) bool { return !(math.Abs(float64(x)) < 1e15) }) {
-		r.err = fmt.Errorf("the tensor %s holds values that are not numbers", name)
+		r.err = fmt.Errorf("%w: the tensor %s holds values that are not numbers", ErrDamaged, name)
 	}
 	return values
 }
