@@ -30,20 +30,6 @@ func (b *Bot) answer(ctx context.Context, d delivery) error {
 	if d.courtesy() {
 		return nil
 	}
-	err := b.tryAnswer(ctx, d)
-	if errors.Is(err, app.ErrQuestion) {
-		return b.deliver(ctx, d, d.here(), say(noteRole, "I "+mrkdwn.Escape(err.Error())+"."))
-	}
-	// Silence is the worst answer, but posting would not mend a failure to post.
-	if err != nil && !errors.Is(err, errUndelivered) && ctx.Err() == nil && d.Called &&
-		(final(err) || d.Attempts > 2 && time.Since(d.Received) > patience) {
-		b.warn("cannot answer", err)
-		return b.deliver(ctx, d, d.here(), say(noteRole, failureText))
-	}
-	return err
-}
-
-func (b *Bot) tryAnswer(ctx context.Context, d delivery) error {
 	thread, err := b.thread(ctx, d.job)
 	if err != nil {
 		return err
@@ -52,6 +38,20 @@ func (b *Bot) tryAnswer(ctx context.Context, d delivery) error {
 	if followUp && !b.followsUp(d.job, thread) {
 		return nil
 	}
+	err = b.tryAnswer(ctx, d, thread, followUp)
+	if errors.Is(err, app.ErrQuestion) {
+		return b.deliver(ctx, d, d.here(), say(noteRole, "I "+mrkdwn.Escape(err.Error())+"."))
+	}
+	// Silence is the worst answer, but posting would not mend a failure to post.
+	if err != nil && !errors.Is(err, errUndelivered) && ctx.Err() == nil &&
+		(final(err) || d.Attempts > 2 && time.Since(d.Received) > patience) {
+		b.warn("cannot answer", err)
+		return b.deliver(ctx, d, d.here(), say(noteRole, failureText))
+	}
+	return err
+}
+
+func (b *Bot) tryAnswer(ctx context.Context, d delivery, thread []message, followUp bool) error {
 	aud, err := b.audience(ctx, d.job)
 	switch {
 	case err != nil:

@@ -70,23 +70,23 @@ func (b *Bot) run(parent context.Context, row store.Job) {
 	interrupted := err != nil && ctx.Err() != nil
 	cancel(nil)
 
-	ctx, done := context.WithTimeout(context.WithoutCancel(parent), callTimeout)
+	after, done := context.WithTimeout(context.WithoutCancel(parent), callTimeout)
 	defer done()
 	switch logger := b.logger.With("channel", j.Channel, "job", j.ID); {
 	case interrupted || errors.Is(err, store.ErrJobLost):
-		err = b.store.Release(ctx, row, 0)
+		err = b.store.Release(after, row, 0)
 	case err != nil && !final(err) && (j.Attempts < 10 || time.Since(j.Received) < hopeless):
 		logger.Warn("Slack: will try a job again", "error", err)
 		pause := time.Second << min(j.Attempts, 6)
 		if errors.Is(err, context.DeadlineExceeded) {
 			pause = max(pause, lease) // a post may still be on its way
 		}
-		err = b.store.Release(ctx, row, pause)
+		err = b.store.Release(after, row, pause)
 	default:
 		if err != nil {
 			logger.Error("Slack: gave up a job", "error", err)
 		}
-		err = b.store.Finish(ctx, row)
+		err = b.store.Finish(after, row)
 		b.hideWork(j)
 	}
 	b.warn("a job waits for its lease to end", err)
