@@ -108,7 +108,10 @@ func source(p corpus.Passage) string {
 	if headings := strings.Split(p.Heading, " > "); p.Heading != "" && headings[len(headings)-1] != label {
 		label += " › " + headings[len(headings)-1]
 	}
-	line := mrkdwn.Link(p.URL, clip(label, 200))
+	if label = clip(label, 200); p.Page > 0 {
+		label += fmt.Sprint(", page ", p.Page)
+	}
+	line := mrkdwn.Link(p.URL, label)
 	if !strings.HasPrefix(line, "<") && p.Source != corpus.Curated && p.Source != corpus.CuratedPublic {
 		line += " · " + mrkdwn.Code(clip(p.Path, 200))
 	}

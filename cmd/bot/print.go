@@ -52,7 +52,11 @@ func brief(text string, n int) string {
 }
 
 func label(p corpus.Passage) string {
-	return brief(strings.TrimSuffix(p.Title+" > "+p.Heading, " > "), 120)
+	text := brief(strings.TrimSuffix(p.Title+" > "+p.Heading, " > "), 120)
+	if p.Page > 0 {
+		text += fmt.Sprint(", page ", p.Page)
+	}
+	return text
 }
 
 var quoteLead = regexp.MustCompile(`(?m)^\*\*(.+)\*\*( \[\d\])$`)

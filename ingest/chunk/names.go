@@ -19,6 +19,7 @@ var (
 	// What may follow a name that is being defined: nothing, a description, a value, arguments or a type.
 	afterName = regexp.MustCompile("^[`'\"*]*(?:$|\\s*[:=(\\[<{—–,]|\\s+-+\\s|\\.$)")
 	endpoint  = regexp.MustCompile("^`?(?:(?:GET|PUT|POST|DELETE|PATCH|HEAD) +`?)?(/[\\w{}:./-]+)`?(?:$|\\s*[:—–-] )")
+	call      = regexp.MustCompile(`^(?:\[[^\]]*\]|\w+) = ([A-Za-z_][\w.]*) ?\(`) // y = name (x)
 	codeStem  = regexp.MustCompile(`^[A-Za-z]{1,8}[-_]?\d{3,}[A-Z]?\b`)
 )
 
@@ -38,6 +39,10 @@ func named(label string, place corpus.Place) []corpus.Name {
 		}
 	}
 	if m := endpoint.FindStringSubmatch(label); m != nil {
+		add(m[1], place)
+		return names
+	}
+	if m := call.FindStringSubmatch(label); m != nil && place == corpus.InTerm {
 		add(m[1], place)
 		return names
 	}

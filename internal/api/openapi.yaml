@@ -122,6 +122,7 @@ components:
         path: {type: string, description: Relative to the source.}
         title: {type: string}
         heading: {type: string}
+        page: {type: integer, description: Of a PDF.}
         url: {type: string, description: Empty if the source is not published.}
         text: {type: string, description: As the LLM gets it.}
         updated: {type: string, format: date-time}

@@ -55,7 +55,8 @@ type Passage struct {
 	Path    string    `json:"path"`
 	Title   string    `json:"title"`
 	Heading string    `json:"heading"`
-	URL     string    `json:"url"` // opens the very heading; empty if the source is not published
+	Page    int       `json:"page,omitempty"` // of a PDF
+	URL     string    `json:"url"`            // opens the very heading; empty if the source is not published
 	Text    string    `json:"text"`
 	Updated time.Time `json:"updated,omitzero"`
 }

@@ -105,6 +105,9 @@ func (s *Store) Passages(ctx context.Context, ids []int64) (map[int64]corpus.Pas
 		var p corpus.Passage
 		var anchor string
 		err := rows.Scan(&p.ID, &p.Source, &p.Path, &p.Title, &p.Heading, &p.URL, &anchor, &p.Text, (*moment)(&p.Updated))
+		if page, ok := strings.CutPrefix(anchor, "page="); ok {
+			p.Page, _ = strconv.Atoi(page)
+		}
 		if p.URL != "" && anchor != "" {
 			p.URL += (&url.URL{Fragment: anchor}).String()
 		}

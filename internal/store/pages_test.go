@@ -53,7 +53,7 @@ func TestChangesIncludeRemovalsAndVectorsAreReused(t *testing.T) {
 		}
 		passages, err := s.Passages(ctx, []int64{2, id})
 		ok(err)
-		if len(passages) != 1 || passages[id].URL != "https://example.com/a#page=2" {
+		if len(passages) != 1 || passages[id].Page != 2 || passages[id].URL != "https://example.com/a#page=2" {
 			t.Errorf("passages %v", passages)
 		}
 
