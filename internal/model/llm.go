@@ -72,10 +72,11 @@ func (l *LLM) Chat(ctx context.Context, system, user string, maxTokens int) (Rep
 		if reasons {
 			limit += reasoningRoom
 		}
-		req.MaxTokens, req.MaxCompletionTokens = limit, 0
+		old := limit
 		if newCap {
-			req.MaxTokens, req.MaxCompletionTokens = 0, limit
+			old = 0
 		}
+		req.MaxTokens, req.MaxCompletionTokens = old, limit-old //nolint:staticcheck // Ollama reads only the old name
 		resp, err := l.client.CreateChatCompletion(ctx, req)
 		var reply Reply
 		if err == nil {
