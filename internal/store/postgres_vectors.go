@@ -102,10 +102,12 @@ func (s *Store) LinkVectors(ctx context.Context, head Head) error {
 		if err != nil || fresh == 0 || m.linked == 0 && fresh <= exactRows {
 			return false, err
 		}
-		if fresh > exactRows/5 {
+		var coming bool // a sync is under way, and one build at its end is cheaper than many
+		err = tx.QueryRowContext(ctx, "SELECT count(*) > 0 "+unembedded).Scan(&coming)
+		if err == nil && !coming && fresh > exactRows/5 {
 			err = tx.QueryRowContext(ctx, "SELECT count(*) FROM search_vectors").Scan(&all)
 		}
-		if err != nil {
+		if err != nil || coming {
 			return false, err
 		}
 		if all == 0 || fresh < all/4 {

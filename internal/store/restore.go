@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"io"
 	"reflect"
-	"slices"
 	"strings"
 )
 
@@ -51,23 +50,16 @@ func (s *Store) Restore(ctx context.Context, r io.Reader) (RowCounts, error) {
 }
 
 func (s *Store) load(ctx context.Context, tx *sql.Tx, t table, in *gob.Decoder, counts RowCounts) error {
-	// PostgreSQL is quick with many rows to a statement, SQLite with one.
-	empty, rowsEach := "DELETE FROM "+t.Name, 1
+	empty := "DELETE FROM " + t.Name
 	if s.postgres() {
-		empty, rowsEach = "LOCK "+t.Name+" IN EXCLUSIVE MODE; "+empty, 200
+		empty = "LOCK " + t.Name + " IN EXCLUSIVE MODE; " + empty
 	}
 	e := &edit{ctx: ctx, tx: tx, stmts: map[string]*sql.Stmt{}}
 	_, e.err = tx.ExecContext(ctx, empty)
-	inserts := map[int]string{}
 	for e.err == nil {
 		var b batch
 		e.err = in.Decode(&b)
-		for rows := range slices.Chunk(b.Rows, rowsEach) {
-			if inserts[len(rows)] == "" {
-				inserts[len(rows)] = t.insert(len(rows))
-			}
-			e.exec(inserts[len(rows)], slices.Concat(rows...)...)
-		}
+		s.insert(e, t.Name+" ("+strings.Join(t.Columns, ",")+")", b.Rows, "")
 		if counts[t.Name] += len(b.Rows); b.Rows != nil {
 			continue
 		}
@@ -85,18 +77,4 @@ func (s *Store) load(ctx context.Context, tx *sql.Tx, t table, in *gob.Decoder, 
 		break
 	}
 	return e.err
-}
-
-func (t table) insert(rows int) string {
-	query := []byte("INSERT INTO " + t.Name + " (" + strings.Join(t.Columns, ",") + ") VALUES ")
-	for i := range rows * len(t.Columns) {
-		before := ","
-		if i == 0 {
-			before = "("
-		} else if i%len(t.Columns) == 0 {
-			before = "),("
-		}
-		query = fmt.Appendf(query, "%s$%d", before, i+1)
-	}
-	return string(query) + ")"
 }

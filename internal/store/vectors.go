@@ -47,9 +47,11 @@ func (s *Store) PutVectors(ctx context.Context, embedder string, texts []Text, v
 		if e.head.Embedder != embedder {
 			e.err = errors.New("another process changed the embedder; give all the same BOT_EMBED_MODEL")
 		}
+		rows := make([][]any, len(texts))
 		for i, t := range texts {
-			e.exec("INSERT INTO vectors VALUES ($1, $2, $3) ON CONFLICT (hash) DO NOTHING", e.next(), t.Hash, bytesOf(vectors[i]))
+			rows[i] = []any{e.next(), t.Hash, bytesOf(vectors[i])}
 		}
+		s.insert(e, "vectors", rows, "ON CONFLICT (hash) DO NOTHING")
 	})
 }
 
