@@ -164,7 +164,7 @@ func (s *Store) Nearest(ctx context.Context, head Head, vector []float32, scope 
 		err = read(ctx, s.index, func(tx *sql.Tx) error {
 			// An HNSW scan yields ef_search rows before any filter, unless it is iterative.
 			_, err := tx.ExecContext(ctx, fmt.Sprintf(`SET LOCAL hnsw.ef_search = %d; SET LOCAL hnsw.iterative_scan = relaxed_order;
-				SET LOCAL enable_sort = off; SET LOCAL enable_seqscan = off; SET LOCAL jit = off`, min(max(4*n, 200), 1000)))
+				SET LOCAL enable_sort = off; SET LOCAL enable_seqscan = off; SET LOCAL jit = off`, min(max(8*n, 400), 1000)))
 			if err == nil {
 				err = scan(tx, fmt.Sprint("added <= ", m.linked), distance)
 			}
