@@ -83,3 +83,25 @@ func TestPostgresServer(t *testing.T) {
 		unlock()
 	})
 }
+
+func TestKeywordsFollowTheAnalyzer(t *testing.T) {
+	s, ctx := storetest.Postgres(t), t.Context()
+	if err := s.Put(ctx, numbered(1, 3)); err != nil {
+		t.Fatal(err)
+	}
+	head, _ := s.Head(ctx)
+	recipes := []string{"old", "new"}
+	for _, recipe := range recipes { // each has its own name as the only term
+		k := s.Keywords(recipe, func() func(store.Text) []string { return func(store.Text) []string { return []string{recipe} } })
+		if err := k.CatchUp(ctx, head, false); err != nil {
+			t.Fatal(err)
+		}
+		for _, term := range recipes {
+			n, key := 0, store.TermKey("", term)
+			found, err := k.Postings(ctx, []int64{key})
+			if found.Each(key, func(int, int32) { n++ }); err != nil || (n == 3) != (term == recipe) {
+				t.Errorf("after the analyzer %q, %d chunks hold %q (%v)", recipe, n, term, err)
+			}
+		}
+	}
+}
