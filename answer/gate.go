@@ -1,10 +1,12 @@
 package answer
 
 import (
+	"math"
 	"slices"
 
 	"pinpoint/internal/corpus"
 	"pinpoint/internal/ident"
+	"pinpoint/internal/model"
 )
 
 // subjects returns the identifiers that a question is about, of the given statuses.
@@ -30,7 +32,7 @@ func evidence(r corpus.Result) []corpus.Hit {
 		own, _ := names(h.Text, asked)
 		return h.Defines == "" && !own
 	})
-	if len(on) > 0 && r.Words <= 6 {
+	if len(on) > 0 && r.Fit.Words <= 6 {
 		return on
 	}
 	return hits
@@ -74,10 +76,26 @@ func lacking(r corpus.Result) corpus.Outcome {
 
 // described reports whether the words around an unknown identifier clearly lead to a passage by themselves.
 func described(r corpus.Result, passages []corpus.Hit) bool {
-	return r.Words > 4 && slices.ContainsFunc(passages, func(h corpus.Hit) bool { return h.Ranks.Rerank > 0 && h.Scores.Rerank > 0 })
+	return r.Fit.Words > 4 && slices.ContainsFunc(passages, func(h corpus.Hit) bool { return h.Ranks.Rerank > 0 && h.Scores.Rerank > 0 })
 }
 
-// relevant reports whether the docs are about the question at all.
-func relevant(_ corpus.Result, passages []corpus.Hit) bool {
-	return slices.ContainsFunc(passages, func(h corpus.Hit) bool { return h.Ranks.Rerank == 0 && h.Ranks.BM25 > 0 || h.Scores.Rerank > -9 })
+// relevant reports whether the docs are about the question at all. No one sign
+// tells symptoms in lay words from small talk, so three are weighed, by a
+// logistic fit that holds for the default embedder's scale alone.
+func relevant(r corpus.Result, passages []corpus.Hit) bool {
+	logit := math.Inf(-1)
+	for _, h := range passages {
+		if h.Ranks.Rerank > 0 {
+			logit = max(logit, h.Scores.Rerank)
+		}
+	}
+	switch {
+	case logit > -4:
+		return true
+	case r.Fit.Embedder == model.DefaultEmbedderID:
+		return 0.3*max(logit, -11)+33.5*r.Fit.Nearest+43.3*r.Fit.Topic > 46.7
+	case math.IsInf(logit, -1):
+		return slices.ContainsFunc(passages, func(h corpus.Hit) bool { return h.Ranks.BM25 > 0 })
+	}
+	return logit > -10.5
 }

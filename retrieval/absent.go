@@ -92,11 +92,11 @@ func (r reading) realWord(ctx context.Context, asked, meant string) (bool, error
 		return false, nil
 	}
 	parts := slices.DeleteFunc(ident.Parts(asked), func(p string) bool { return slices.Contains(ident.Parts(meant), p) })
-	_, known, err := r.rarity(ctx, parts)
+	counts, err := r.counts(ctx, parts)
 	for i, part := range parts {
 		// Short words, and those that start differently, are too often each other's opposites.
 		alike := func(p string) bool { return one || strings.HasPrefix(p, part[:2]) }
-		if !known[i] && len(part) > 3 && slices.ContainsFunc(ident.Parts(meant), alike) {
+		if counts[i] == 0 && len(part) > 3 && slices.ContainsFunc(ident.Parts(meant), alike) {
 			return false, err
 		}
 	}
@@ -157,7 +157,9 @@ func (r reading) neighbours(f *found) (near []neighbour, kin bool) {
 		if flag && strings.HasPrefix(d.Text, "--") || !flag && len(parts) > 1 && len(parts[0]) > 1 && strings.HasPrefix(other, parts[0]) && ident.Parts(d.Text)[0] == parts[0] {
 			family++
 		}
-		if shared := sharedParts(parts, other); shared >= 2 || shared == 1 && len(parts) == 2 && strings.HasPrefix(other, parts[0]) {
+		if shared := sharedParts(parts, other); shared > 1 && shared == len(parts) && strings.HasSuffix(other, parts[shared-1]) {
+			near = append(near, neighbour{text: d.Text, cost: 2.5 + float64(len(other))/1000}) // a part was left out
+		} else if shared >= 2 || shared == 1 && len(parts) == 2 && strings.HasPrefix(other, parts[0]) {
 			near = append(near, neighbour{text: d.Text, cost: 3 + float64(ident.Distance(key, other, 20))/10})
 		}
 	}

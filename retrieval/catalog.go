@@ -39,6 +39,7 @@ type catalog struct {
 type view struct {
 	head      store.Head
 	pages     []*page // by id
+	chunks    int
 	languages []string
 }
 
@@ -78,7 +79,7 @@ func (c *catalog) catchUp(ctx context.Context, s *store.Store, head store.Head) 
 	dead := map[*page]bool{}
 	for _, span := range gone {
 		if p := c.pageOf(span.ID + 1); p != nil && span.Chunks > 0 {
-			dead[p] = true
+			dead[p], c.chunks = true, c.chunks-int(p.Chunks)
 		}
 	}
 	c.forget(dead)
@@ -102,7 +103,7 @@ func (c *catalog) learn(entry store.Entry) {
 			c.short[key] = append(c.short[key], d)
 		}
 	}
-	c.pages = append(c.pages, p)
+	c.pages, c.chunks = append(c.pages, p), c.chunks+int(p.Chunks)
 	if !slices.Contains(c.languages, p.Language) {
 		c.languages = append(slices.Clip(c.languages), p.Language)
 	}

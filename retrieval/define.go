@@ -19,13 +19,14 @@ const (
 // A place is one definition of an identifier: a run of chunks in one page.
 type place struct {
 	*definition
-	hits []*corpus.Hit
-	fit  float64 // how well the rest of the question matches its page and headings
-	rank int     // its best in the fusion
+	asked string
+	hits  []*corpus.Hit
+	fit   float64 // how well the rest of the question matches its page and headings
+	rank  int     // its best in the searches
 }
 
 // places groups the definitions of an identifier, the surest first.
-func (f *found) places(hit func(int64) *corpus.Hit) []*place {
+func (f *found) places(hit func(int64) *corpus.Hit, ranks map[int64]int) []*place {
 	var places []*place
 	defs := slices.SortedFunc(slices.Values(f.defs), func(a, b *definition) int {
 		return cmp.Or(cmp.Compare(a.chunk, b.chunk), cmp.Compare(b.Place, a.Place))
@@ -34,11 +35,11 @@ func (f *found) places(hit func(int64) *corpus.Hit) []*place {
 		h := hit(d.chunk)
 		if n := len(places) - 1; n < 0 || places[n].page != d.page || places[n].Name != d.Name ||
 			d.Place != corpus.InTitle && places[n].hits[len(places[n].hits)-1].ID != d.chunk-1 {
-			places = append(places, &place{definition: d, rank: 2*pool + 1})
+			places = append(places, &place{definition: d, asked: f.asked, rank: 2*pool + 1})
 		}
 		p := places[len(places)-1]
-		if p.hits = append(p.hits, h); h.Ranks.Fused > 0 {
-			p.rank = min(p.rank, h.Ranks.Fused)
+		if p.hits = append(p.hits, h); ranks[h.ID] > 0 {
+			p.rank = min(p.rank, ranks[h.ID])
 		}
 	}
 	slices.SortStableFunc(places, f.compare)
@@ -56,7 +57,18 @@ func (f *found) compare(a, b *place) int {
 
 // merit breaks ties: the fuller definition is the main one, unless the searches clearly prefer another.
 func (p *place) merit() float64 {
-	return math.Log(float64(min(len(p.hits[0].Body()), 600)+50)) - 0.3*math.Log(float64(p.rank))
+	prose := 50
+	for _, h := range p.hits {
+		prose += p.page.Prose(h.ID)
+	}
+	merit := math.Log(float64(min(prose, 1000))) - 0.3*math.Log(float64(p.rank))
+	if ident.Key(p.Text) == ident.Key(p.asked) { // and not only its tail
+		merit++
+	}
+	if p.Place == corpus.InTitle {
+		merit++
+	}
+	return merit
 }
 
 // tier parts the places that a writer gives to the thing itself from those in a summary.
@@ -100,8 +112,9 @@ func (s *search) choose(ctx context.Context, f *found, places []*place) error {
 // without the definitions of their twins.
 func (s *search) definitionsFirst(ctx context.Context, hits []*corpus.Hit) ([]*corpus.Hit, error) {
 	byID := make(map[int64]*corpus.Hit, len(hits))
-	for _, h := range hits {
-		byID[h.ID] = h
+	ranks := make(map[int64]int, len(hits))
+	for i, h := range hits {
+		byID[h.ID], ranks[h.ID] = h, i+1
 	}
 	hit := func(id int64) *corpus.Hit {
 		if byID[id] == nil {
@@ -114,20 +127,21 @@ func (s *search) definitionsFirst(ctx context.Context, hits []*corpus.Hit) ([]*c
 		if !f.Subject || f.defs == nil {
 			continue
 		}
-		places := f.places(hit)
+		places := f.places(hit, ranks)
 		if len(places) > 1 {
 			if err := s.choose(ctx, f, places); err != nil {
 				return nil, err
 			}
 		}
 		first := places[0]
+		if f.soft && first.rank > 3 || !s.settles(f) && f.weight < 0.75 && first.rank > finalists {
+			f.Subject = false // one name among many words, and those point elsewhere
+			continue
+		}
 		for _, p := range places {
 			for _, h := range p.hits {
 				h.Defines = cmp.Or(h.Defines, p.Text)
 			}
-		}
-		if !s.settles(f) && first.rank > reranked {
-			continue // one name among many words, and those point elsewhere
 		}
 		f.Text, leads = first.Text, append(leads, first.hits[0])
 		if !s.settles(f) {
@@ -147,7 +161,7 @@ func (s *search) definitionsFirst(ctx context.Context, hits []*corpus.Hit) ([]*c
 	ahead := slices.Concat(leads, rivals, more)
 	for i, h := range slices.Concat(ahead, hits) {
 		if i < len(ahead) {
-			h.Score = 1 / float64(i+1) // above any sum of votes
+			h.Score = 1 - float64(i)/1000 // above any vote
 		}
 		if byID[h.ID] != nil && (h.Defines != "" || !s.definesTwin(h.ID)) {
 			out = append(out, h)
@@ -159,13 +173,13 @@ func (s *search) definitionsFirst(ctx context.Context, hits []*corpus.Hit) ([]*c
 
 // settles reports whether a definition is the answer, whatever else the question says.
 func (s *search) settles(f *found) bool {
-	return f.Subject && f.defs != nil && (s.words <= 3*brief || ident.IsCode(f.Text))
+	return f.Subject && f.defs != nil && !f.soft && (s.words-(f.to-f.from) <= brief+1 || f.weight >= 0.9 || ident.IsCode(f.Text))
 }
 
 func (s *search) definesTwin(chunk int64) bool {
 	for _, d := range s.pageOf(chunk).defsOf(chunk) {
 		for _, f := range s.found {
-			if f.Subject && (d.Place > corpus.InPhrase || ident.IsCode(d.Text)) && (s.words <= 3*brief || ident.IsCode(f.Text)) &&
+			if f.Subject && !f.soft && (d.Place > corpus.InPhrase || ident.IsCode(d.Text)) && (s.words <= 3*brief || ident.IsCode(f.Text)) &&
 				(ident.Twins(f.Text, d.Text) || slices.Contains(f.Suggestions, d.Text)) {
 				return true
 			}

@@ -2,16 +2,14 @@ package retrieval
 
 import (
 	"cmp"
-	"context"
 	"slices"
 
 	"pinpoint/internal/corpus"
 )
 
 const (
-	pool     = 50 // candidates from each leg
-	rrfK     = 60
-	reranked = 20 // more do no better
+	pool = 50 // candidates from each leg
+	rrfK = 60
 )
 
 // Weights are BM25's votes in the fusion by type of question; the vectors have one.
@@ -21,7 +19,7 @@ type Weights struct {
 }
 
 // DefaultWeights favour vectors for questions in people's own words.
-var DefaultWeights = Weights{Identifier: 1, Natural: 0.5}
+var DefaultWeights = Weights{Identifier: 0.6, Natural: 0.3}
 
 // rrf is the vote of a rank, counted from 1; 0 means absent.
 func rrf(rank int) float64 {
@@ -50,7 +48,7 @@ func fuse(keyword, vector []Scored, weight float64) []*corpus.Hit {
 	}
 	for i, s := range vector {
 		h := hit(s.ID)
-		h.Ranks.Vector, h.Scores.Cosine, h.Score = i+1, s.Score, h.Score+rrf(i+1)
+		h.Ranks.Vector, h.Scores.Vector, h.Score = i+1, s.Score, h.Score+rrf(i+1)
 	}
 	sortHits(hits)
 	for i, h := range hits {
@@ -61,31 +59,4 @@ func fuse(keyword, vector []Scored, weight float64) []*corpus.Hit {
 
 func sortHits(hits []*corpus.Hit) {
 	slices.SortStableFunc(hits, func(a, b *corpus.Hit) int { return cmp.Compare(b.Score, a.Score) })
-}
-
-// rerank has the cross-encoder score the first hits, whose texts are loaded.
-func (s *search) rerank(ctx context.Context, hits []*corpus.Hit) error {
-	reranker, err := s.models.Reranker()
-	if err != nil {
-		return err
-	}
-	texts := make([]string, len(hits))
-	for i, h := range hits {
-		texts[i] = h.Text
-	}
-	logits, err := reranker.Rerank(ctx, s.wordings[0].text, texts)
-	if err != nil {
-		return err
-	}
-	for i, h := range hits {
-		h.Scores.Rerank, h.Ranks.Rerank = float64(logits[i]), 1
-		for j, other := range logits {
-			if other > logits[i] || other == logits[i] && j < i {
-				h.Ranks.Rerank++
-			}
-		}
-		h.Score += 0.5 * rrf(h.Ranks.Rerank)
-	}
-	sortHits(hits)
-	return nil
 }

@@ -2,7 +2,7 @@
 //
 // A search resolves the question's identifiers in the catalogue (resolve.go),
 // runs BM25 and the vector search side by side (bm25.go, vector.go), fuses them
-// and lets the cross-encoder vote (fuse.go), then puts the definitions of the
+// (fuse.go) and lets the cross-encoder vote (vote.go), then puts the definitions of the
 // asked identifiers first and drops those of their twins (define.go).
 //
 // Everything here is derived from the store, and catches up with it before each
@@ -29,6 +29,8 @@ type Index struct {
 	legs    Legs
 	models  Models
 	catalog catalog
+
+	background background
 }
 
 // New returns an index over a store. It reads nothing until it is used.

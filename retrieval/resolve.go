@@ -18,6 +18,7 @@ type found struct {
 	asked    string
 	from, to int // its tokens
 	weight   float64
+	soft     bool // it may be an everyday word, so the searches must bear it out
 	defs     []*definition
 }
 
@@ -83,6 +84,9 @@ func (s *search) resolve(ctx context.Context, w wording) ([]*found, error) {
 		slices.SortStableFunc(all, byWeight)
 	}
 	demoteHosts(all)
+	if err := r.harden(ctx, all); err != nil {
+		return nil, err
+	}
 	slices.SortStableFunc(all, byWeight)
 	for i, f := range all {
 		f.Subject = i < maxSubject && f.weight >= sure && (f.weight >= 0.8*all[0].weight || r.words-len(all) <= brief)
@@ -115,7 +119,7 @@ func (f *found) spelling(d *definition) int {
 		return 4
 	case d.Place == corpus.InPhrase:
 		return 0
-	case text == asked || ident.IsCode(text):
+	case text == asked || ident.IsCode(text) || strings.HasSuffix(text, "."+asked) && d.Place >= corpus.InTerm:
 		return 3
 	case strings.EqualFold(strings.TrimLeft(text, "-"), strings.TrimLeft(asked, "-")), strings.HasSuffix(text, "."+asked):
 		return 2
@@ -178,12 +182,13 @@ func (r reading) single(i int) *found {
 		f := r.define(i, i+1, weight, defs)
 		switch docs := ident.KindOf(f.Text); {
 		case kind.Shaped() || kind == ident.Number:
+			f.soft = !t.Kind.Shaped() && quoted
 		case docs == ident.Code:
 			f.weight = 1
 		case kind == ident.Hyphenated && (f.Text == t.Text || strings.Count(t.Text, "-") > 1), docs.Shaped() && kind == ident.Word && len(key) > 11:
-			f.weight = 0.8
-		case f.Text == t.Text && t.Text == strings.ToUpper(t.Text) && len(key) > 3:
-			f.weight = 0.6
+			f.weight, f.soft = 0.8, r.words > 1+brief && strings.Count(t.Text, "-") == 1
+		case f.Text == t.Text && unicode.IsUpper(rune(t.Text[0])) && len(key) > 3 && (i > 0 || unicode.IsUpper(rune(t.Text[1]))):
+			f.weight, f.soft = 0.6, true // capitals that the sentence does not call for
 		}
 		return f
 	}
@@ -253,16 +258,32 @@ func (r reading) promote(ctx context.Context, all []*found) error {
 		if f.weight != hint || f.defs == nil || r.words-(f.to-f.from) > brief {
 			continue
 		}
-		rarity, _, err := r.rarity(ctx, append([]string{f.Text}, words...))
+		counts, err := r.counts(ctx, append([]string{f.Text}, words...))
 		if err != nil {
 			return err
 		}
-		f.weight = sure
-		for i, other := range rarity[1:] {
-			if (at[i] < f.from || at[i] >= f.to) && other >= rarity[0] {
+		f.weight, f.soft = sure, true
+		for i, other := range counts[1:] {
+			if (at[i] < f.from || at[i] >= f.to) && other <= counts[0] {
 				f.weight = hint
 			}
 		}
+	}
+	return nil
+}
+
+// harden takes a word for a name after all if the docs seldom use it, or the question says nothing else.
+func (r reading) harden(ctx context.Context, all []*found) error {
+	const seldom = 15 // chunks
+	for _, f := range all {
+		if !f.soft || f.weight < sure {
+			continue
+		}
+		counts, err := r.counts(ctx, []string{f.Text})
+		if err != nil {
+			return err
+		}
+		f.soft = r.words-(f.to-f.from) > 1 && (counts[0] > seldom || f.to-f.from > 1)
 	}
 	return nil
 }

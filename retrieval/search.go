@@ -5,12 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
-	"strings"
 	"time"
-
-	"github.com/tphakala/simd/f32"
 
 	"pinpoint/internal/corpus"
 	"pinpoint/internal/ident"
@@ -51,6 +47,7 @@ type search struct {
 	wordings  []wording
 	words     int // with content, in the question
 	found     []*found
+	fit       corpus.Fit
 	trace     corpus.Trace
 }
 
@@ -96,7 +93,8 @@ func (ix *Index) Search(ctx context.Context, q corpus.Question, o Options) (r co
 		}
 		s.took("resolve", start)
 		r.Hits, err = s.run(ctx, o)
-		r.Trace, r.Words = s.trace, s.words
+		s.fit.Words = s.words
+		r.Trace, r.Fit = s.trace, s.fit
 		if r.Identifiers = s.identifiers(); !errors.Is(err, errStale) {
 			break
 		}
@@ -110,7 +108,7 @@ func (s *search) run(ctx context.Context, o Options) ([]corpus.Hit, error) {
 	if o.Rewrite != nil && !o.NoRewrite && !o.Plain && !settled && !s.unknownSubject() {
 		s.rewrite(ctx, o.Rewrite)
 	}
-	keyword, vector, err := s.candidates(ctx, o.Mode)
+	keyword, vector, err := s.candidates(ctx, o)
 	if err != nil {
 		return nil, err
 	}
@@ -120,13 +118,17 @@ func (s *search) run(ctx context.Context, o Options) ([]corpus.Hit, error) {
 		weight = weights.Identifier
 	}
 	hits := fuse(keyword, vector, weight)
-	if !o.NoRerank && !settled && len(hits) > 0 && !(s.unknownSubject() && s.words <= brief) {
-		start, top := time.Now(), hits[:min(len(hits), reranked)]
-		if err := s.load(ctx, top); err != nil {
-			return nil, err
+	if !o.Plain {
+		hits = s.spread(hits)
+		if !o.NoRerank && !settled && len(hits) > 0 && (!s.unknownSubject() || s.words > brief) {
+			start, final := time.Now(), hits[:min(len(hits), finalists)]
+			if err := s.load(ctx, final); err != nil {
+				return nil, err
+			}
+			s.fault("the reranker", s.rerank(ctx, final))
+			s.took("rerank", start)
 		}
-		s.fault("the reranker", s.rerank(ctx, top))
-		s.took("rerank", start)
+		s.vote(hits, keyword, vector, weight)
 	}
 	if !o.Plain && s.hasSubject() {
 		if hits, err = s.definitionsFirst(ctx, hits); err != nil {
@@ -160,45 +162,22 @@ func (s *search) rewrite(ctx context.Context, rewrite func(context.Context) (str
 }
 
 // candidates runs the two legs side by side.
-func (s *search) candidates(ctx context.Context, mode Mode) (keyword, vector []Scored, err error) {
+func (s *search) candidates(ctx context.Context, o Options) (keyword, vector []Scored, err error) {
 	start, done := time.Now(), make(chan float64, 1)
 	go func() {
-		if mode != Vector {
-			keyword, err = s.legs.Keyword(ctx, s.terms(), s.filter, pool)
+		if o.Mode != Vector {
+			keyword, err = s.keyword(ctx, o.Plain)
 		}
 		done <- corpus.Since(start)
 	}()
-	if mode != BM25 && len(s.pages) > 0 {
+	if o.Mode != BM25 && len(s.pages) > 0 {
 		var failed error
-		vector, failed = s.nearest(ctx)
+		vector, failed = s.nearest(ctx, o.Plain)
 		s.fault("the vector search", failed)
 		s.took("vector", start)
 	}
 	s.trace.Stages["bm25"] = <-done
-	return keyword, slices.DeleteFunc(vector, func(v Scored) bool { return !s.filter.Allow(v.ID) }), errors.Join(err, ctx.Err())
-}
-
-func (s *search) nearest(ctx context.Context) ([]Scored, error) {
-	embedder, err := s.models.Embedder()
-	if err != nil {
-		return nil, err
-	}
-	if embedder.ID() != s.head.Embedder {
-		return nil, errWidth
-	}
-	var sum []float32
-	for _, w := range s.wordings {
-		v, err := embedder.Query(ctx, cmp.Or(strings.TrimSpace(w.text), "?"))
-		if err != nil {
-			return nil, err
-		}
-		if sum == nil {
-			sum = make([]float32, len(v))
-		}
-		f32.AddScaled(sum, float32(w.weight), v)
-	}
-	f32.Scale(sum, sum, float32(1/math.Sqrt(float64(f32.DotProduct(sum, sum)))))
-	return s.legs.Nearest(ctx, s.head, sum, s.filter, pool)
+	return keyword, vector, errors.Join(err, ctx.Err())
 }
 
 // load reads the passages of those hits that have only an id.
@@ -226,7 +205,9 @@ func (s *search) load(ctx context.Context, hits []*corpus.Hit) error {
 	return nil
 }
 
-func (s *search) hasSubject() bool { return len(s.found) > 0 && s.found[0].Subject }
+func (s *search) hasSubject() bool {
+	return slices.ContainsFunc(s.found, func(f *found) bool { return f.Subject })
+}
 
 // unknownSubject reports whether the question has subjects and the docs lack them all.
 func (s *search) unknownSubject() bool {
@@ -236,7 +217,7 @@ func (s *search) unknownSubject() bool {
 func (s *search) identifiers() []corpus.Identifier {
 	ids := []corpus.Identifier{}
 	for _, f := range s.found {
-		if f.Subject || f.weight > hint || ident.KindOf(f.asked).Shaped() {
+		if f.Subject || f.weight > hint && !f.soft || ident.KindOf(f.asked).Shaped() {
 			id := f.Identifier
 			id.Suggestions = append([]string{}, id.Suggestions...)
 			ids = append(ids, id)

@@ -80,7 +80,7 @@ func (s *search) terms() []Term {
 		}
 	}
 	for _, f := range s.found {
-		if f.Subject {
+		if f.Subject && !f.soft {
 			add(s.termsOf(f.Text, 3, 0))
 		}
 	}
@@ -95,6 +95,16 @@ func (s *search) terms() []Term {
 	return terms
 }
 
+// keyword is the keyword leg.
+func (s *search) keyword(ctx context.Context, plain bool) ([]Scored, error) {
+	top, err := s.legs.Keyword(ctx, s.terms(), s.filter, pool)
+	if err != nil || plain {
+		return top, err
+	}
+	s.favourProse(top, func(score, lack float64) float64 { return score * (1 - 0.15*lack) })
+	return top, err
+}
+
 // partWeight keeps the parts of an identifier from outvoting the words around it.
 func partWeight(t ident.Token) float64 {
 	if t.Kind.Shaped() {
@@ -103,8 +113,8 @@ func partWeight(t ident.Token) float64 {
 	return 1
 }
 
-// rarity returns for each text the IDF of its whole term, and whether the docs hold it at all.
-func (s *search) rarity(ctx context.Context, texts []string) (rarity []float64, known []bool, err error) {
+// counts returns how many chunks hold the whole term of each text.
+func (s *search) counts(ctx context.Context, texts []string) ([]int, error) {
 	var terms []Term
 	var of []int
 	for i, text := range texts {
@@ -112,13 +122,10 @@ func (s *search) rarity(ctx context.Context, texts []string) (rarity []float64, 
 			terms, of = append(terms, t), append(of, i)
 		}
 	}
-	each, all, err := s.legs.Counts(ctx, terms)
+	each, _, err := s.legs.Counts(ctx, terms)
 	counts := make([]int, len(texts))
 	for i, n := range each {
 		counts[of[i]] += n
 	}
-	for _, n := range counts {
-		rarity, known = append(rarity, idf(n, all)), append(known, n > 0)
-	}
-	return rarity, known, err
+	return counts, err
 }

@@ -95,6 +95,7 @@ components:
       required: [hits]
       properties:
         hits: {type: array, items: {$ref: "#/components/schemas/Hit"}}
+        fit: {type: object, additionalProperties: {type: number}, description: How near the question is to the docs as a whole.}
     Answer:
       allOf: [{$ref: "#/components/schemas/Trace"}]
       required: [outcome, text, citations]
@@ -132,7 +133,7 @@ components:
       properties:
         score: {type: number}
         ranks: {type: object, additionalProperties: {type: integer}, description: "Its place from 1 in bm25, vector, fused and rerank, where it has one."}
-        scores: {type: object, additionalProperties: {type: number}, description: "Its bm25, cosine and rerank scores."}
+        scores: {type: object, additionalProperties: {type: number}, description: "Its bm25, vector and rerank scores."}
         defines: {type: string, description: The asked identifier that it defines.}
         rival: {type: boolean, description: The question does not choose between it and an earlier definition.}
     Citation:

@@ -28,6 +28,15 @@ type Chunk struct {
 	Defines []Name // several when a definition has aliases
 }
 
+// Prose returns how many bytes of the body are outside code blocks.
+func (c Chunk) Prose() int {
+	n := 0
+	for i, part := range strings.Split(Passage{Text: c.Text}.Body(), "```") {
+		n += len(part) * (1 - i%2)
+	}
+	return n
+}
+
 // A Name is an identifier in the place that defines it.
 type Name struct {
 	Text  string

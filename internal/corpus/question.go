@@ -66,10 +66,10 @@ type Ranks struct {
 	Rerank int `json:"rerank,omitempty"`
 }
 
-// Scores are a hit's raw scores in the stages where it has a rank.
+// Scores are a hit's scores in the stages where it has a rank.
 type Scores struct {
 	BM25   float64 `json:"bm25,omitempty"`
-	Cosine float64 `json:"cosine,omitempty"`
+	Vector float64 `json:"vector,omitempty"`
 	Rerank float64 `json:"rerank,omitempty"`
 }
 
@@ -114,11 +114,19 @@ const (
 	FaultCitation FaultKind = "citation" // a citation of no passage was removed
 )
 
+// A Fit says how near a question is to the docs as a whole.
+type Fit struct {
+	Words    int     `json:"words"`   // of the question that say something about its topic
+	Topic    float64 `json:"topic"`   // its likeness to the mean passage; 1 is a usual passage's
+	Nearest  float64 `json:"nearest"` // its cosine to the nearest passage, less half that passage's to the mean
+	Embedder string  `json:"-"`       // on whose scale those two are; empty if there are none
+}
+
 // A Result is the outcome of a search.
 type Result struct {
 	Trace
-	Hits  []Hit `json:"hits"`
-	Words int   `json:"-"` // of the question that say something about its topic
+	Hits []Hit `json:"hits"`
+	Fit  Fit   `json:"fit"`
 }
 
 // An Outcome says how a question was answered.

@@ -13,6 +13,9 @@ const (
 	DefaultReranker = "cross-encoder/ms-marco-MiniLM-L6-v2"
 )
 
+// DefaultEmbedderID is the ID of DefaultEmbedder, wherever its files are.
+const DefaultEmbedderID = "local:3b1fcdc9c5eb33465117406b first 512"
+
 // An Embedder turns texts into unit vectors. It is safe for concurrent use.
 type Embedder interface {
 	// ID changes whenever vectors would no longer compare with earlier ones.

@@ -57,6 +57,15 @@ type Entry struct {
 	Source, Path, Language string
 	Mentions               string // one to a line
 	defines                string
+	prose                  []byte
+}
+
+// Prose returns about how many bytes of a chunk are prose.
+func (e *Entry) Prose(chunk int64) int {
+	if i := chunk - e.ID - 1; i < int64(len(e.prose)) {
+		return 8 * int(e.prose[i])
+	}
+	return 0
 }
 
 // Defines yields the document's definitions, each with the id of its chunk.
@@ -86,8 +95,8 @@ func (s *Store) Catalog(ctx context.Context, since Head) (head Head, added []Ent
 			return err
 		}
 		added, err = collect(ctx, tx, func(e *Entry) []any {
-			return []any{&e.ID, &e.Chunks, &e.Source, &e.Path, &e.Language, &e.defines, &e.Mentions}
-		}, `SELECT id, chunks, source, path, language, defines, mentions
+			return []any{&e.ID, &e.Chunks, &e.Source, &e.Path, &e.Language, &e.defines, &e.Mentions, &e.prose}
+		}, `SELECT id, chunks, source, path, language, defines, mentions, prose
 			FROM documents JOIN names ON document = id WHERE id > $1 AND chunks > 0 ORDER BY id`, since.Revision)
 		return err
 	})

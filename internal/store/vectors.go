@@ -91,6 +91,17 @@ func vectors(ctx context.Context, q querier, after, until int64, f func(chunk in
 	}, query, after, until)
 }
 
+// SampleVectors returns up to n vectors, chosen by their hashes: at random, yet alike in every store.
+func (s *Store) SampleVectors(ctx context.Context, n int) ([][]float32, error) {
+	blobs, err := column[[]byte](ctx, s.index, "SELECT vector FROM vectors ORDER BY hash LIMIT $1", n)
+	var sample [][]float32
+	for _, blob := range blobs {
+		sample = append(sample, make([]float32, len(blobs[0])/4))
+		copy(bytesOf(sample[len(sample)-1]), blob)
+	}
+	return sample, err
+}
+
 // bytesOf views a vector as it is stored: little-endian, like every processor we build for.
 func bytesOf(v []float32) []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(v))), 4*len(v))

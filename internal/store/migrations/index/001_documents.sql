@@ -26,7 +26,8 @@ CREATE TABLE documents (
 CREATE TABLE names (
 	document INTEGER PRIMARY KEY,
 	defines  TEXT NOT NULL,
-	mentions TEXT NOT NULL
+	mentions TEXT NOT NULL,
+	prose    BLOB NOT NULL -- a byte per chunk: its prose in units of 8 bytes
 );
 
 CREATE TABLE chunks (
