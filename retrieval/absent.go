@@ -16,8 +16,7 @@ const maxSuggestions = 3
 // undefined settles an identifier that has no definition: it is mentioned,
 // misspelt or unknown. It reports false for what is no identifier after all.
 func (r reading) undefined(ctx context.Context, f *found) (bool, error) {
-	kind := ident.KindOf(f.asked)
-	shaped := r.tokens[f.from].Kind.Shaped() || kind == ident.Code
+	kind, shaped := f.kind, f.kind.Shaped()
 	if f.weight == 0 || f.weight < hint && !shaped {
 		return false, nil
 	}
@@ -37,8 +36,14 @@ func (r reading) undefined(ctx context.Context, f *found) (bool, error) {
 		return shaped || kind == ident.Number && cued, nil
 	}
 	if kind == ident.Version || f.weight < hint {
-		f.weight = 0
+		if f.weight = 0; others == 0 {
+			f.weight = sure
+		}
 		return shaped, nil
+	}
+	if ident.Location(f.asked) && others > 1 {
+		f.weight = min(f.weight, hint)
+		return true, nil
 	}
 	near, kin := r.neighbours(f)
 	for _, n := range near[:min(len(near), maxSuggestions)] {
@@ -50,11 +55,11 @@ func (r reading) undefined(ctx context.Context, f *found) (bool, error) {
 			return false, err
 		} else if !real {
 			r.assume(f, near[0].text)
-			return true, nil
+			return shaped || f.defs != nil && (kind != ident.Word || r.jargon(f.Text)), nil
 		}
 	}
 	switch {
-	case kind == ident.Number && !(kin && (cued || others <= brief+1)) && !(cued && others <= 1):
+	case kind == ident.Number && (!kin || !cued && others > brief+1) && (!cued || others > 1):
 		return false, nil
 	case !shaped && kind != ident.Number:
 		f.weight = 0.8
@@ -62,9 +67,9 @@ func (r reading) undefined(ctx context.Context, f *found) (bool, error) {
 	case kin && code:
 		f.weight = max(f.weight, 0.9)
 	case kin:
-		f.weight *= 0.8
-	case others <= 1 || others <= brief && (code || kind == ident.Flag):
-		f.weight = min(f.weight, sure)
+		f.weight = max(f.weight*0.85, min(f.weight, sure))
+	case others <= 1 || others <= brief && (code || kind == ident.Flag || len(near) > 0 || len(ident.Parts(f.asked)) > 2 || f.asked == strings.ToUpper(f.asked) && len(f.asked) > 6):
+		f.weight = min(f.weight, 0.7)
 	default: // a request id, a host, the asker's own variable
 		f.weight = min(f.weight, hint)
 	}
@@ -73,12 +78,15 @@ func (r reading) undefined(ctx context.Context, f *found) (bool, error) {
 
 // assume takes a misspelt name for the one that was meant.
 func (r reading) assume(f *found, meant string) {
-	if f.Asked, f.asked, f.Suggestions = f.asked, meant, nil; strings.HasPrefix(f.Asked, "--") {
-		f.asked = "--" + strings.TrimLeft(meant, "-")
+	defs := r.definitions(meant, ident.Name)
+	for _, d := range defs { // of several spellings, the one nearest to what was typed
+		if ident.Distance(f.asked, d.Text, 9) < ident.Distance(f.asked, meant, 9) {
+			meant = d.Text
+		}
 	}
-	f.Text, f.Status, f.weight = meant, corpus.Mentioned, max(f.weight, 0.8)*0.9
-	key := ident.Key(meant)
-	if defs := append(r.catalog.lookup(key, false, r.scope), r.catalog.lookup(key, true, r.scope)...); defs != nil {
+	f.Asked, f.asked, f.Suggestions = f.asked, meant, nil
+	f.Text, f.Status, f.weight = meant, corpus.Mentioned, max(f.weight, 0.85)*0.9
+	if defs != nil {
 		f.setDefs(defs)
 	}
 }
@@ -96,7 +104,8 @@ func (r reading) realWord(ctx context.Context, asked, meant string) (bool, error
 	for i, part := range parts {
 		// Short words, and those that start differently, are too often each other's opposites.
 		alike := func(p string) bool { return one || strings.HasPrefix(p, part[:2]) }
-		if counts[i] == 0 && len(part) > 3 && slices.ContainsFunc(ident.Parts(meant), alike) {
+		ending := func(p string) bool { return len(part) > 5 && strings.HasPrefix(p, part[:5]) } // minimum, minimal
+		if counts[i] == 0 && len(part) > 3 && slices.ContainsFunc(ident.Parts(meant), alike) || slices.ContainsFunc(ident.Parts(meant), ending) {
 			return false, err
 		}
 	}
@@ -150,6 +159,9 @@ func (r reading) neighbours(f *found) (near []neighbour, kin bool) {
 				near = append(near, neighbour{text: d.Text, cost: cost})
 			}
 			continue
+		}
+		if tail := d.Text[strings.LastIndexByte(d.Text, '.')+1:]; tail != d.Text && len(tail) > 7 && max(len(tail)-len(f.asked), len(f.asked)-len(tail)) <= 2 {
+			misspelt(tail, ident.Key(tail), 0.1)
 		}
 		if misspelt(d.Text, other, 0) || ident.KindOf(d.Text) == ident.Word {
 			continue

@@ -19,10 +19,11 @@ const (
 // A place is one definition of an identifier: a run of chunks in one page.
 type place struct {
 	*definition
-	asked string
-	hits  []*corpus.Hit
-	fit   float64 // how well the rest of the question matches its page and headings
-	rank  int     // its best in the searches
+	asked  string
+	repeat bool // its page defined the name before
+	hits   []*corpus.Hit
+	fit    float64 // how well the rest of the question matches its page and headings
+	rank   int     // its best in the searches
 }
 
 // places groups the definitions of an identifier, the surest first.
@@ -35,7 +36,7 @@ func (f *found) places(hit func(int64) *corpus.Hit, ranks map[int64]int) []*plac
 		h := hit(d.chunk)
 		if n := len(places) - 1; n < 0 || places[n].page != d.page || places[n].Name != d.Name ||
 			d.Place != corpus.InTitle && places[n].hits[len(places[n].hits)-1].ID != d.chunk-1 {
-			places = append(places, &place{definition: d, asked: f.asked, rank: 2*pool + 1})
+			places = append(places, &place{definition: d, asked: f.asked, repeat: n >= 0 && places[n].page == d.page, rank: 2*pool + 1})
 		}
 		p := places[len(places)-1]
 		if p.hits = append(p.hits, h); ranks[h.ID] > 0 {
@@ -68,6 +69,9 @@ func (p *place) merit() float64 {
 	if p.Place == corpus.InTitle {
 		merit++
 	}
+	if p.repeat {
+		merit -= 0.5
+	}
 	return merit
 }
 
@@ -83,10 +87,10 @@ func (s *search) choose(ctx context.Context, f *found, places []*place) error {
 	if err := s.load(ctx, firsts); err != nil {
 		return err
 	}
-	own := s.analyzers[0].Append(nil, f.Text)
+	own := s.analyzers[0].Terms(f.Text + " flag option setting parameter variable default value error code use")
 	asked := map[string]bool{}
 	for _, t := range s.terms() {
-		asked[t.Text] = !slices.Contains(own, t.Text) && t.Text != ident.Key(f.asked)
+		asked[t.Text] = !slices.Contains(own, t.Text)
 	}
 	// A word counts by how few of the places have it, so that it tells them apart.
 	holders := map[string][]*place{}
@@ -122,9 +126,20 @@ func (s *search) definitionsFirst(ctx context.Context, hits []*corpus.Hit) ([]*c
 		}
 		return byID[id]
 	}
-	var leads, rivals, more []*corpus.Hit
+	var leads, mentioning, rivals, more []*corpus.Hit
 	for _, f := range s.found {
 		if !f.Subject || f.defs == nil {
+			if f.Subject && f.Status == corpus.Mentioned && s.words <= 2*brief {
+				mentions, err := s.legs.Keyword(ctx, s.termsOf(f.asked, 1, 0), s.filter, pool)
+				if err != nil {
+					return nil, err
+				}
+				for _, h := range hits {
+					if len(mentioning) < brief && slices.ContainsFunc(mentions, func(m Scored) bool { return m.ID == h.ID }) {
+						mentioning = append(mentioning, h)
+					}
+				}
+			}
 			continue
 		}
 		places := f.places(hit, ranks)
@@ -158,7 +173,7 @@ func (s *search) definitionsFirst(ctx context.Context, hits []*corpus.Hit) ([]*c
 		more = append(more, rest[:min(len(rest), 1)]...)
 	}
 	var out []*corpus.Hit
-	ahead := slices.Concat(leads, rivals, more)
+	ahead := slices.Concat(leads, rivals, mentioning, more)
 	for i, h := range slices.Concat(ahead, hits) {
 		if i < len(ahead) {
 			h.Score = 1 - float64(i)/1000 // above any vote

@@ -3,12 +3,15 @@ package retrieval
 import (
 	"cmp"
 	"context"
+	"math"
+	"path"
 	"slices"
 	"strings"
 	"unicode"
 
 	"pinpoint/internal/corpus"
 	"pinpoint/internal/ident"
+	"pinpoint/internal/model"
 )
 
 // A found is an identifier of the question. Shape and catalogue together give
@@ -16,8 +19,10 @@ import (
 type found struct {
 	corpus.Identifier
 	asked    string
-	from, to int // its tokens
+	kind     ident.Kind // if it has no definition
+	from, to int        // its tokens
 	weight   float64
+	word     bool // only its rarity makes it a name
 	soft     bool // it may be an everyday word, so the searches must bear it out
 	defs     []*definition
 }
@@ -84,12 +89,16 @@ func (s *search) resolve(ctx context.Context, w wording) ([]*found, error) {
 		slices.SortStableFunc(all, byWeight)
 	}
 	demoteHosts(all)
-	if err := r.harden(ctx, all); err != nil {
+	if err := r.weighWords(ctx, all); err != nil {
 		return nil, err
 	}
 	slices.SortStableFunc(all, byWeight)
 	for i, f := range all {
-		f.Subject = i < maxSubject && f.weight >= sure && (f.weight >= 0.8*all[0].weight || r.words-len(all) <= brief)
+		near := f.weight >= 0.8*all[0].weight || r.words-len(all) <= brief
+		if f.word || f.soft {
+			near = f.weight >= 0.9*all[0].weight
+		}
+		f.Subject = i < maxSubject && f.weight >= sure && near
 	}
 	return all, nil
 }
@@ -120,6 +129,8 @@ func (f *found) spelling(d *definition) int {
 	case d.Place == corpus.InPhrase:
 		return 0
 	case text == asked || ident.IsCode(text) || strings.HasSuffix(text, "."+asked) && d.Place >= corpus.InTerm:
+		return 3
+	case strings.HasSuffix(asked, "."+text):
 		return 3
 	case strings.EqualFold(strings.TrimLeft(text, "-"), strings.TrimLeft(asked, "-")), strings.HasSuffix(text, "."+asked):
 		return 2
@@ -163,52 +174,108 @@ func (r reading) single(i int) *found {
 		return nil
 	}
 	before, after := r.text[:t.Start], r.text[t.End:]
-	quoted := before != "" && after != "" && strings.ContainsRune(`"'`, rune(after[0])) && before[len(before)-1] == after[0]
-	if ident.KindOf(t.Text) == ident.Number {
+	marked := strings.HasPrefix(after, "=") || strings.HasPrefix(after, " = ") ||
+		before != "" && after != "" && strings.ContainsRune(`"'`, rune(after[0])) && before[len(before)-1] == after[0]
+	capitals := kind == ident.Word && len(key) > 3 && t.Text == strings.ToUpper(t.Text) && t.Text != key
+	switch {
+	case ident.KindOf(t.Text) == ident.Number:
 		kind = ident.Number
-	} else if !kind.Shaped() && (quoted || strings.HasPrefix(after, "=")) {
+	case capitals && r.jargon(t.Text):
+		kind = ident.Name
+	case !kind.Shaped() && marked:
 		kind = ident.Quoted
 	}
 	weight := shapeWeight[kind]
-	if kind == ident.Flag && len(key) == 1 {
-		weight = 0.6
-	} else if kind == ident.Name && !strings.Contains(t.Text, "_") {
+	switch {
+	case kind == ident.Flag && len(key) == 1:
+		t.Text, weight = "-"+strings.TrimLeft(t.Text, "-"), 0.76
+	case kind == ident.Name && !strings.Contains(t.Text, "_") && !capitals && !marked:
 		weight = 0.7 // TypeError and GitHub are written so too
+	case kind == ident.Dotted && ident.Location(t.Text):
+		weight = sure
+	case kind == ident.Number && len(key) == 3 && r.words > 2*brief:
+		weight = 0.5
 	}
-	if defs := r.catalog.lookup(key, false, r.scope); defs != nil {
-		if kind == ident.Name || kind == ident.Quoted {
-			defs = append(defs, r.catalog.lookup(key, true, r.scope)...)
+	defs := r.definitions(t.Text, kind)
+	if defs == nil {
+		return r.shaped(i, kind, weight)
+	}
+	f := &found{asked: t.Text, from: i, to: i + 1, weight: weight}
+	f.setDefs(defs)
+	switch docs := ident.KindOf(f.Text); {
+	case t.Kind.Shaped() || kind == ident.Number:
+	case kind == ident.Name, strings.HasPrefix(after, "=") && f.Text == t.Text && f.Text != key:
+		f.weight, f.word = 0.85, true
+	case docs == ident.Code:
+		f.weight = 1
+	case t.Kind == ident.Hyphenated && (f.Text == t.Text || strings.Count(t.Text, "-") > 1):
+		f.weight, f.soft = 0.8, !marked && r.words > 1+brief && strings.Count(t.Text, "-") == 1
+	case t.Kind == ident.Word && len(key) > 2 && r.jargon(t.Text) && f.weight >= hint:
+		if f.word, f.weight = true, 0.7; marked {
+			f.weight = 0.8
 		}
-		f := r.define(i, i+1, weight, defs)
-		switch docs := ident.KindOf(f.Text); {
-		case kind.Shaped() || kind == ident.Number:
-			f.soft = !t.Kind.Shaped() && quoted
-		case docs == ident.Code:
-			f.weight = 1
-		case kind == ident.Hyphenated && (f.Text == t.Text || strings.Count(t.Text, "-") > 1), docs.Shaped() && kind == ident.Word && len(key) > 11:
-			f.weight, f.soft = 0.8, r.words > 1+brief && strings.Count(t.Text, "-") == 1
-		case f.Text == t.Text && unicode.IsUpper(rune(t.Text[0])) && len(key) > 3 && (i > 0 || unicode.IsUpper(rune(t.Text[1]))):
-			f.weight, f.soft = 0.6, true // capitals that the sentence does not call for
+	case marked || f.Text == t.Text && unicode.IsUpper(rune(t.Text[0])) && len(key) > 3 && (i > 0 || capitals):
+		f.weight, f.soft = 0.6, true // or capitals that the sentence does not call for
+	}
+	return f
+}
+
+// definitions returns those of a token: under its name, as the short form of
+// another, or under a part of it.
+func (r reading) definitions(text string, kind ident.Kind) []*definition {
+	lookup := func(key string, short bool) []*definition { return r.catalog.lookup(key, short, r.scope) }
+	key := ident.Key(text)
+	defs := lookup(key, false)
+	if len(key) == 1 { // -h is not -H
+		return compact(slices.DeleteFunc(defs, func(d *definition) bool { return d.Text != text }))
+	}
+	if kind == ident.Name || kind == ident.Quoted || defs == nil && (kind.Shaped() || kind == ident.Number || kind == ident.Word && r.words <= 2*brief && r.jargon(text)) {
+		defs = append(defs, lookup(key, true)...)
+	}
+	if cue, number := ident.Family(text); defs == nil && ident.Cue(cue) { // SQLSTATE08007, error4012
+		defs = append(lookup(number, false), lookup(number, true)...)
+	}
+	// A member is defined without its module, on the module's page. A class is itself under any module.
+	for _, tail := range ident.Tails(text) {
+		if defs != nil || ident.Location(text) {
+			break
 		}
-		return f
+		module := ident.Key(strings.TrimSuffix(text, tail))
+		class := ident.KindOf(tail) == ident.Name && unicode.IsUpper(rune(tail[0])) && tail != strings.ToUpper(tail)
+		defs = compact(slices.DeleteFunc(lookup(ident.Key(tail), false), func(d *definition) bool {
+			return d.Place < corpus.InCell || !class && ident.Key(strings.TrimSuffix(strings.TrimSuffix(path.Base(d.page.Path), path.Ext(d.page.Path)), ".rst")) != module
+		}))
 	}
-	if defs := r.catalog.lookup(key, true, r.scope); defs != nil && (kind.Shaped() || kind == ident.Number) {
-		return r.define(i, i+1, weight*0.95, defs)
-	}
-	if cue, number := ident.Family(t.Text); ident.Cue(cue) { // SQLSTATE08007, error4012
-		if defs := append(r.catalog.lookup(number, false, r.scope), r.catalog.lookup(number, true, r.scope)...); defs != nil {
-			return r.define(i, i+1, 1, defs)
-		}
-	}
-	f := &found{Identifier: corpus.Identifier{Text: t.Text, Status: corpus.Unknown}, asked: t.Text, from: i, to: i + 1, weight: weight}
-	if kind == ident.Number && i > 0 && t.Start-r.tokens[i-1].End == 1 && r.catalog.hasFamily(r.tokens[i-1].Text, key, r.scope) {
-		f.Text, f.from, f.weight = r.text[r.tokens[i-1].Start:t.End], i-1, 1 // pgx 4013
-		f.Text = strings.ToUpper(strings.ReplaceAll(f.Text, " ", "-"))
-		f.asked = f.Text
-	} else if kind == ident.Word && !strings.ContainsFunc(key, unicode.IsDigit) || kind == ident.Quoted && t.Kind == ident.Word {
+	return defs
+}
+
+func compact(defs []*definition) []*definition { return append([]*definition(nil), defs...) }
+
+// shaped returns a token that has no definition, if it may be an identifier all the same.
+func (r reading) shaped(i int, kind ident.Kind, weight float64) *found {
+	t := r.tokens[i]
+	f := &found{Identifier: corpus.Identifier{Text: t.Text, Status: corpus.Unknown}, asked: t.Text, from: i, to: i + 1, weight: weight, kind: kind}
+	switch {
+	case kind == ident.Number && i > 0 && t.Start-r.tokens[i-1].End == 1 && r.catalog.hasFamily(r.tokens[i-1].Text, t.Text, r.scope):
+		f.Text = strings.ToUpper(r.tokens[i-1].Text) + "-" + t.Text // pgx 4013
+		f.asked, f.from, f.weight, f.kind = f.Text, i-1, 1, ident.Code
+	case kind == ident.Quoted && t.Kind == ident.Word:
+		return nil
+	case kind == ident.Word && (r.words > 1+brief || len(t.Text) < 6 || !r.jargon(t.Text)): // or it may be a misspelt name
 		return nil
 	}
 	return f
+}
+
+// jargon reports whether a word is not an everyday one. The embedder's
+// vocabulary serves as the dictionary: everyday words are one token in it.
+func (s *search) jargon(word string) bool {
+	embedder, _ := s.models.Embedder()
+	counter, ok := embedder.(model.TokenCounter)
+	if !ok {
+		return len(word) > 11 || len(word) > 6 && word == strings.ToUpper(word)
+	}
+	return counter.Tokens("a "+strings.ToLower(word)) > counter.Tokens("a word")
 }
 
 // setting returns a factor for what surrounds an identifier, which in a pasted
@@ -224,10 +291,10 @@ func (r reading) setting(f *found) float64 {
 	number := ident.KindOf(f.asked) == ident.Number
 	switch frame := strings.TrimSpace(line); {
 	case ident.Cue(prev) && number:
-		return 1 / shapeWeight[ident.Number]
-	case ident.Cue(prev) && ident.IsCode(f.asked):
+		return 1 / f.weight
+	case ident.Cue(prev) && (ident.IsCode(f.asked) || f.asked == strings.ToUpper(f.asked)):
 		return 1.1
-	case number && (ident.Measure(prev) || strings.HasSuffix(before, ":") || strings.HasSuffix(before, "/") || strings.HasSuffix(before, "#") ||
+	case number && (ident.Measure(prev) || before != "" && strings.ContainsRune(":/#,=", rune(before[len(before)-1])) ||
 		f.to < len(r.tokens) && r.tokens[f.to].Start == last.End+1 && ident.Measure(strings.ToLower(r.tokens[f.to].Text))):
 		return 0
 	case number && strings.HasSuffix(before, "[") && f.from > 0:
@@ -255,7 +322,7 @@ func (r reading) promote(ctx context.Context, all []*found) error {
 		}
 	}
 	for _, f := range all {
-		if f.weight != hint || f.defs == nil || r.words-(f.to-f.from) > brief {
+		if f.weight != hint || f.defs == nil || r.words-(f.to-f.from) > brief*(f.to-f.from) {
 			continue
 		}
 		counts, err := r.counts(ctx, append([]string{f.Text}, words...))
@@ -264,7 +331,7 @@ func (r reading) promote(ctx context.Context, all []*found) error {
 		}
 		f.weight, f.soft = sure, true
 		for i, other := range counts[1:] {
-			if (at[i] < f.from || at[i] >= f.to) && other <= counts[0] {
+			if (at[i] < f.from || at[i] >= f.to) && other <= counts[0] && f.to-f.from == 1 {
 				f.weight = hint
 			}
 		}
@@ -272,18 +339,25 @@ func (r reading) promote(ctx context.Context, all []*found) error {
 	return nil
 }
 
-// harden takes a word for a name after all if the docs seldom use it, or the question says nothing else.
-func (r reading) harden(ctx context.Context, all []*found) error {
-	const seldom = 15 // chunks
+// weighWords settles plain words by how often the docs use them. One that is on
+// every page, like the product's name, is what questions are asked in and not about.
+func (r reading) weighWords(ctx context.Context, all []*found) error {
+	const seldom, often = 15, 150 // chunks
 	for _, f := range all {
-		if !f.soft || f.weight < sure {
+		if !f.soft && !f.word || f.weight < sure {
 			continue
 		}
 		counts, err := r.counts(ctx, []string{f.Text})
 		if err != nil {
 			return err
 		}
-		f.soft = r.words-(f.to-f.from) > 1 && (counts[0] > seldom || f.to-f.from > 1)
+		alone := r.words-(f.to-f.from) <= 1
+		if f.word {
+			f.weight = max(sure, f.weight-0.03*math.Log(float64(counts[0]+1)))
+			f.soft = !alone && counts[0] > often && f.weight < 0.65
+		} else {
+			f.soft = !alone && (counts[0] > seldom || f.to-f.from > 1)
+		}
 	}
 	return nil
 }
@@ -301,7 +375,9 @@ func demoteHosts(all []*found) {
 					return d.page == h.page && d.Place < corpus.InTitle
 				})
 			})
-			if inside || strings.HasPrefix(f.asked, "--") && f.from == host.to && !strings.HasPrefix(host.asked, "-") {
+			program := strings.HasPrefix(f.asked, "-") && !strings.HasPrefix(host.asked, "-")
+			carrier := strings.HasPrefix(host.asked, "-") && !strings.HasPrefix(f.asked, "-") && f.defs != nil && f.weight > 0.75 // --set a.b=1
+			if inside || f.from == host.to && (program || carrier) {
 				host.weight = min(host.weight, sure-0.1)
 			}
 		}

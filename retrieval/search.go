@@ -196,7 +196,7 @@ func (s *search) load(ctx context.Context, hits []*corpus.Hit) error {
 		return fmt.Errorf("read passages: %w", err)
 	}
 	for _, h := range hits {
-		if p, ok := passages[h.ID]; ok {
+		if p, ok := passages[h.ID]; ok && s.scope.Has(p.Source) { // a restore gives ids new meanings
 			h.Passage = p
 		} else if h.Text == "" {
 			return errStale

@@ -26,7 +26,7 @@ var (
 
 // newWording cleans a text, which may have been copied out of Slack.
 func newWording(text string, weight, terms float64) wording {
-	if text = ident.Fold(text); strings.ContainsAny(text, "<:") {
+	if text = strings.ReplaceAll(ident.Fold(text), `\_`, "_"); strings.ContainsAny(text, "<:") {
 		text = noise.ReplaceAllString(slackLink.ReplaceAllString(text, "$1"), "$1")
 	}
 	return wording{text, slices.Collect(ident.Scan(text)), weight, terms}
@@ -82,6 +82,8 @@ func (s *search) terms() []Term {
 	for _, f := range s.found {
 		if f.Subject && !f.soft {
 			add(s.termsOf(f.Text, 3, 0))
+		} else if f.Subject && f.to-f.from > 1 {
+			add(s.termsOf(f.Text, 1, 0))
 		}
 	}
 	for _, w := range s.wordings {

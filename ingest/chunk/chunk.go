@@ -16,7 +16,7 @@ import (
 )
 
 // Version changes whenever the same document would be cut differently.
-const Version = 2
+const Version = 3
 
 // A unit is a run of text that belongs together.
 type unit struct {
@@ -164,11 +164,26 @@ func listed(blocks []corpus.Block, i int) bool {
 }
 
 func (c *cutter) term(u *unit, b corpus.Block) {
-	if names := named(b.Text, corpus.InTerm); defines(names) && len(b.Children) > 0 {
+	if names := named(b.Text, corpus.InTerm); defines(names) && describes(b.Children) {
+		if strings.HasSuffix(b.Anchor, "."+names[0].Text) { // API references anchor a member by its full name
+			names = append(names, corpus.Name{Text: b.Anchor, Place: corpus.InTerm})
+		}
 		u = c.open(u, fullest(names), b.Anchor, names)
 	}
 	u.add(piece{text: b.Text, anchor: b.Anchor})
 	c.blocks(u, b.Children, "")
+}
+
+// describes reports whether blocks hold a word of their own. An index has only references, such as "tool.conf(5)".
+func describes(blocks []corpus.Block) bool {
+	return slices.ContainsFunc(blocks, func(b corpus.Block) bool {
+		for word := range strings.FieldsSeq(b.Text) {
+			if b.Kind != corpus.Paragraph || !reference.MatchString(word) {
+				return true
+			}
+		}
+		return len(b.Rows) > 0 || describes(b.Children)
+	})
 }
 
 func (c *cutter) item(u *unit, b corpus.Block, indent string) {

@@ -11,7 +11,7 @@ import (
 	"pinpoint/internal/ident"
 )
 
-const maxLabel = 300 // bytes of a heading, term or cell that can name something
+const maxLabel = 400 // bytes of a heading, term or cell that can name something
 
 var (
 	numbering = regexp.MustCompile(`^(?:§ ?)?((?:\d+|[A-Z])(?:\.\d+)+|\d{1,2})\.?\s+`)
@@ -20,6 +20,7 @@ var (
 	afterName = regexp.MustCompile("^[`'\"*]*(?:$|\\s*[:=(\\[<{—–,]|\\s+-+\\s|\\.$)")
 	endpoint  = regexp.MustCompile("^`?(?:(?:GET|PUT|POST|DELETE|PATCH|HEAD) +`?)?(/[\\w{}:./-]+)`?(?:$|\\s*[:—–-] )")
 	call      = regexp.MustCompile(`^(?:\[[^\]]*\]|\w+) = ([A-Za-z_][\w.]*) ?\(`) // y = name (x)
+	reference = regexp.MustCompile(`^\S+(?:\(\d\w*\),?|[-‐])$`)
 	codeStem  = regexp.MustCompile(`^[A-Za-z]{1,8}[-_]?\d{3,}[A-Z]?\b`)
 )
 
@@ -47,7 +48,7 @@ func named(label string, place corpus.Place) []corpus.Name {
 		return names
 	}
 	bare := unbracket(label)
-	for i, alias := range aliases.Split(bare, 8) {
+	for i, alias := range aliases.Split(bare, 24) {
 		text, ok := subject(alias, place)
 		if !ok || i > 0 && !ident.KindOf(text).Shaped() && !strings.HasPrefix(alias, "`") {
 			break

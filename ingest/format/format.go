@@ -20,7 +20,7 @@ import (
 
 // Version changes whenever the same bytes may parse differently, so that
 // stored documents are parsed again.
-const Version = 1
+const Version = 2
 
 // Limits on one file; docs/formats.md states them for users.
 const (

@@ -86,7 +86,11 @@ func (f *flow) element(n *html.Node) {
 			f.anchor = cmp.Or(anchor, f.anchor)
 		}
 	case atom.Pre:
-		f.add(code(verbatim(n), language(n))...)
+		if s := verbatim(n); n.Parent.DataAtom == atom.Body && manPage().MatchString(s) {
+			f.add(parsePlain(s).Blocks...)
+		} else {
+			f.add(code(s, language(n))...)
+		}
 	case atom.Ul, atom.Ol:
 		f.list(n)
 	case atom.Dl:

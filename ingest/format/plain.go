@@ -19,6 +19,13 @@ var (
 	columns = pattern(`^(--?\w\S*(?:,? \S+){0,4}?|\S*[^\s.,;?!])(?:\t|\s{2})\s*\S`)
 	// The start of an entry such as "E42: disk full".
 	entry = pattern(`^\S+(:| [-–—=]) `)
+	// A line of names with commas between, which may go on in the next.
+	nameList = pattern(`^(?:[^\s,]*[=_A-Z-][^\s,]*,\s*)+(?:[^\s,]*[^\s,.:])?$`)
+	manPage  = pattern(`(?m)^NAME\n +\S`)
+	manTitle = pattern(`^(\S+\(\d\w*\))\s.*\)$`)
+	boxes    = strings.NewReplacer("│", "|", "─", "-", "┌", "+", "┬", "+", "┐", "+", "├", "+", "┼", "+", "┤", "+", "└", "+", "┴", "+", "┘", "+")
+	// The hyphen that a typesetter puts where it breaks a word.
+	hyphenated = pattern(`‐\n *(\S+) *`)
 )
 
 // parseTxt reads a .txt file, which may hold a markup language.
@@ -36,13 +43,21 @@ func parseTxt(s string) (corpus.Document, error) {
 
 // parsePlain finds the structure that people give to text by layout alone.
 func parsePlain(s string) corpus.Document {
-	ls := splitLines(s)
+	if strings.Contains(s, "‐\n") {
+		s = hyphenated().ReplaceAllStringFunc(s, func(m string) string {
+			rest := strings.TrimPrefix(m, "‐\n")
+			return strings.TrimSpace(rest) + "\n" + rest[:len(rest)-len(strings.TrimLeft(rest, " "))]
+		})
+	}
+	ls := splitLines(boxes.Replace(s))
 	ls = ls[ls.skipBlank(0):]
 	var doc corpus.Document
 	p := plain{levels{}}
 	first, next := ls.at(0), ls.at(ls.skipBlank(1))
 	if label := titleLabel().FindString(first.text); label != "" && next.text != "" {
 		doc.Title = squeeze(first.text[len(label):])
+	} else if m := manTitle().FindStringSubmatch(first.text); m != nil && next.text != "" {
+		doc.Title = strings.ToLower(m[1])
 	} else if next.text != "" && (ls[1].text == "" && next.indent <= first.indent+1 || rule(ls[1].text)) &&
 		short(first.text, 120) && !rule(first.text) && !bullet().MatchString(first.text) {
 		doc.Title = squeeze(first.text)
@@ -72,13 +87,13 @@ func (p plain) blocks(ls lines, depth int) []corpus.Block {
 			body := rest.hang(len(m[0]))
 			out = append(out, item(m[1], p.blocks(body, deeper(depth))))
 			i += len(body)
-		} else if name := column(l.text); name != "" {
+		} else if name := defined(rest); name != "" {
 			body := rest.hang(len(l.text) - len(strings.TrimSpace(l.text[len(name):])))
 			out = append(out, term(name, p.blocks(body, deeper(depth))))
 			i += len(body)
 		} else if n := terms(rest); n > 0 {
 			body := rest[n:].under(l.indent)
-			name := strings.ReplaceAll(rest[:n].String(), "\n", ", ")
+			name := strings.NewReplacer(",\n", ", ", "\n", ", ").Replace(rest[:n].String())
 			out = append(out, term(squeeze(name), p.blocks(body, deeper(depth))))
 			i += n + len(body)
 		} else {
@@ -96,8 +111,22 @@ func (p plain) blocks(ls lines, depth int) []corpus.Block {
 // startsBlock reports whether the first line ends the paragraph above it.
 func startsBlock(ls lines) bool {
 	s := ls[0].text
-	return s == "" || rule(s) || barred(ls[0]) || bullet().MatchString(s) || entry().MatchString(s) || column(s) != "" ||
+	return s == "" || rule(s) || barred(ls[0]) || bullet().MatchString(s) || entry().MatchString(s) || defined(ls) != "" ||
 		!strings.Contains(s, " ") && terms(ls) > 0
+}
+
+// defined is column for the first line, unless its gap is only that of justified prose.
+func defined(ls lines) string {
+	s, next := ls[0].text, ls.at(1)
+	name := column(s)
+	if name == "" || name[0] == '-' || strings.Trim(name[1:], "abcdefghijklmnopqrstuvwxyz-()0123456789") != "" || strings.ContainsAny(name[len(name)-1:], "0123456789") {
+		return name
+	}
+	narrow := !strings.HasPrefix(s[len(name):], "\t") && !strings.HasPrefix(s[len(name):], "     ")
+	if narrow && (strings.Count(s, "  ") > 2 || len(s) >= 55 && (next.text == "" || next.indent <= ls[0].indent)) {
+		return ""
+	}
+	return name
 }
 
 // column returns the name that s describes in a second column, if it does.
@@ -116,6 +145,13 @@ func alphanumeric(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r
 // terms returns how many lines at the start are terms over an indented description.
 func terms(ls lines) int {
 	n := 1
+	for n < maxAliases && ls.at(n).indent == ls[0].indent && strings.HasSuffix(ls[n-1].text, ",") && nameList().MatchString(ls[n-1].text) && ls.at(n).text != "" {
+		n++
+	}
+	if next := ls.at(n); next.text != "" && next.indent >= ls[0].indent+2 && (n > 1 || nameList().MatchString(ls[0].text)) {
+		return n
+	}
+	n = 1
 	for n < maxAliases && ls.at(n).indent == ls[0].indent && strings.HasPrefix(ls.at(n).text, "-") && ls[0].text[0] == '-' {
 		n++
 	}
@@ -192,19 +228,35 @@ func border(s string) bool {
 	return len(s) > 4 && (s[0] == '+' || s[0] == '|') && strings.Trim(s, "+|-=: ") == "" && strings.ContainsAny(s, "-=")
 }
 
-// barTable reads a table with one row to a line.
+// barTable reads a table with one row to a line or, if rules part its rows, to a band of lines.
 func barTable(ls lines) []corpus.Block {
 	var header []string
 	var rows [][]string
+	rules := 0
+	for _, l := range ls {
+		if border(l.text) {
+			rules++
+		}
+	}
 	for i, l := range ls {
-		if !border(l.text) {
-			row := strings.Split(strings.TrimSuffix(l.text[1:], "|"), "|")
-			for j := range row {
-				row[j] = squeeze(row[j])
+		if border(l.text) {
+			if header == nil && len(rows) == 1 && i < len(ls)-1 {
+				header, rows = rows[0], nil
 			}
-			rows = append(rows, row)
-		} else if header == nil && len(rows) == 1 && i < len(ls)-1 {
-			header, rows = rows[0], nil
+			continue
+		}
+		row := strings.Split(strings.TrimSuffix(l.text[1:], "|"), "|")
+		wrapped := len(rows) > 0 && !border(ls[i-1].text) && len(row) == len(rows[len(rows)-1]) && (rules > 3 || squeeze(row[0]) == "")
+		if !wrapped {
+			rows = append(rows, make([]string, len(row)))
+		}
+		for j, cell := range row {
+			if last := rows[len(rows)-1]; len(last[j]) < 4096 {
+				last[j] = strings.TrimSpace(last[j] + " " + squeeze(cell))
+			} else if squeeze(cell) != "" {
+				rows = append(rows, row) // too tall to be one row
+				break
+			}
 		}
 	}
 	return table(header, rows)

@@ -14,7 +14,7 @@ func Cue(word string) bool {
 var chatter = set(`hi hello hey thanks thank thx please pls anyone anybody someone somebody everyone folks guys
 	know knows idea ideas advice mean means meaning meant explain explanation tell wondering wonder quick question
 	really actually exactly just also still ever never keep keeps getting got get seeing seen see help need want
-	can will us s t m d ll re ve don doesn didn isn won whats ok okay yes sure like thing anything something way`)
+	vs versus difference between can will us s t m d ll re ve don doesn didn isn won whats ok okay yes sure like thing anything something way`)
 
 // Chatter reports whether a word in lower case belongs to asking and not to what
 // is asked. Manuals seldom use such words, so BM25 would take them for important.
@@ -26,3 +26,12 @@ var measures = set(`port ports pid line lines row rows records users connections
 
 // Measure reports whether a word in lower case makes the value beside it no code: "port 4012", "500 ms".
 func Measure(word string) bool { return measures[word] || len(word) > 1 && units[word] }
+
+var endings = set(`yaml yml json toml ini conf cfg cf env log txt md sh py js mjs ts go rs c h cs java rb php sql csv xml html pem crt gz zip
+	jar exe dll so bak dump service sock pid com org net io internal local example`)
+
+// Location reports whether a dotted token ends like the name of a file or a host.
+func Location(text string) bool {
+	i := strings.LastIndexByte(text, '.')
+	return i > 0 && endings[text[i+1:]]
+}
