@@ -29,26 +29,19 @@ func (b *Bot) audience(ctx context.Context, j job) (a audience, err error) {
 	}
 	room, failure := room{private: true}, error(nil)
 	if !j.DM {
+		a.humans = cmp.Or(rules.Humans, b.config.Humans)
 		if room, failure = b.room(ctx, j.Channel); failure != nil {
 			room.mixed, room.private = true, true
 		}
 	}
 	a.place, a.private = j.here(), room.private
-	if !j.DM {
-		a.humans = cmp.Or(rules.Humans, b.config.Humans)
+	if a.scope, err = b.scope(ctx, rules); err != nil || rules.Guests {
+		return a, err
 	}
-	mixed := room.mixed || j.Shared
-	if !mixed || !rules.Guests {
-		asker, err := b.standing(ctx, j.Author)
-		if err != nil {
-			return a, err
-		}
-		if asker != employee && !rules.Guests {
-			return audience{refused: true}, nil
-		}
-		mixed = mixed || asker != employee
+	if asker, err := b.standing(ctx, j.Author); asker != employee {
+		return audience{refused: true}, err
 	}
-	if mixed && !rules.Guests {
+	if room.mixed || j.Shared {
 		dm, err := b.directTo(ctx, j.Author)
 		if err != nil {
 			return a, err
@@ -60,15 +53,15 @@ func (b *Bot) audience(ctx context.Context, j job) (a audience, err error) {
 			a.place, a.note = dm, redirectText+"<#"+j.Channel+">."
 		}
 	}
-	a.scope, err = b.scope(ctx, rules, mixed && rules.Guests)
-	return a, err
+	return a, nil
 }
 
-func (b *Bot) scope(ctx context.Context, rules store.Channel, onlyPublic bool) (corpus.Scope, error) {
-	if !onlyPublic && len(rules.Sources) == 0 {
+// scope keeps a channel that is open to guests to public sources, also while it has none: they will read its history.
+func (b *Bot) scope(ctx context.Context, rules store.Channel) (corpus.Scope, error) {
+	if !rules.Guests && len(rules.Sources) == 0 {
 		return corpus.Everything, nil
 	}
-	if !onlyPublic {
+	if !rules.Guests {
 		return corpus.Scope{Sources: append(rules.Sources, corpus.CuratedPublic, corpus.Curated)}, nil
 	}
 	sources, err := b.store.Sources(ctx)

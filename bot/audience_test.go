@@ -83,6 +83,17 @@ func TestMembersAreCachedAndKeptCurrentByEvents(t *testing.T) {
 	w.privately("C2")
 }
 
+func TestAClickIsNotAnsweredInAChannelThatWasJustShared(t *testing.T) {
+	w := start(t)
+	w.openly("C1")
+	w.SetChannel("C1", slacktest.Channel{Shared: true}) // its event is missed
+	w.Mention("C1", "U1", "PGX-4013")
+	w.Click(w.says("PGX-4012"), "U1", "PGX-4012")
+	if a := w.says(about4012); a.Channel != slacktest.DM("U1") {
+		t.Errorf("internal docs were posted in %s", a.Channel)
+	}
+}
+
 func TestAGuestWhoJoinsDuringTheAnswerDoesNotSeeIt(t *testing.T) {
 	w := prepare(t)
 	release := w.heldLLM()
@@ -103,8 +114,9 @@ func TestAdminsOpenAndLimitChannels(t *testing.T) {
 	w.SetUser("UX", slacktest.User{Outsider: true})
 	w.SetChannel("CS", slacktest.Channel{Shared: true})
 	w.ok(SetChannel(t.Context(), w.app.Store, store.Channel{ID: "CS", Guests: true}, nil))
+	w.ok(SetChannel(t.Context(), w.app.Store, store.Channel{ID: "CE", Guests: true}, nil)) // its guests are yet to come
 	w.ok(SetChannel(t.Context(), w.app.Store, store.Channel{ID: "CL", Sources: []string{"faq"}}, []string{"faq"}))
-	for _, q := range [][2]string{{"CS", "UX"}, {"CS", "U1"}, {"CL", "U1"}} {
+	for _, q := range [][2]string{{"CS", "UX"}, {"CS", "U1"}, {"CE", "U1"}, {"CL", "U1"}} {
 		w.Mention(q[0], q[1], "FAQ-100")
 		if a := w.says("off and on"); a.Channel != q[0] {
 			t.Errorf("the answer went to %s", a.Channel)

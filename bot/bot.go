@@ -49,8 +49,6 @@ func (c Config) validate() error {
 		return errors.New("SLACK_BOT_TOKEN is not set; copy the token that starts with xoxb- from the Slack app's OAuth & Permissions page")
 	case c.AppToken == "" && c.SigningSecret == "":
 		return errors.New("SLACK_BOT_TOKEN needs a way to receive events; set SLACK_APP_TOKEN for Socket Mode, or SLACK_SIGNING_SECRET for HTTP")
-	case c.Workers < 0:
-		return errors.New("BOT_SLACK_WORKERS is negative; set it to how many questions may be answered at once")
 	case c.AdminChannel != "" && !channelID().MatchString(c.AdminChannel):
 		return fmt.Errorf("BOT_SLACK_ADMIN_CHANNEL: %w", errChannelID)
 	case c.Humans != "" && !groupID().MatchString(c.Humans):
@@ -92,9 +90,6 @@ func New(a *app.App, c Config) (*Bot, error) {
 
 // Connected reports whether events can arrive: the socket is open or, over HTTP, the token was accepted.
 func (b *Bot) Connected() bool { return b.connected.Load() }
-
-// Depth counts the jobs in the inbox, which all replicas share.
-func (b *Bot) Depth(ctx context.Context) (int, error) { return b.store.InboxDepth(ctx) }
 
 // Run serves until ctx ends and the inbox has drained. It fails only if Slack refuses a token.
 func (b *Bot) Run(ctx context.Context) error {

@@ -114,6 +114,11 @@ func (b *Bot) receive(ctx context.Context, payloads ...json.RawMessage) error {
 				j.Shared = outer.Shared
 				jobs = append(jobs, j)
 			}
+			if outer.Shared {
+				if err := b.learnShared(ctx, e.Channel); err != nil {
+					return err
+				}
+			}
 		default:
 			if err := b.learn(ctx, e, payload); err != nil {
 				return err

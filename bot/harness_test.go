@@ -122,7 +122,7 @@ func (w *workspace) settle() []post {
 	w.Helper()
 	for range 2 {
 		w.Settle()
-		w.Wait("an empty inbox", func() bool { n, err := w.bot.Depth(w.Context()); return n == 0 && err == nil })
+		w.Wait("an empty inbox", func() bool { n, err := w.app.Store.InboxDepth(w.Context()); return n == 0 && err == nil })
 	}
 	posts := w.Posts()
 	fresh := posts[min(w.seen, len(posts)):]

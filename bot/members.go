@@ -169,6 +169,21 @@ func (b *Bot) listUsers(ctx context.Context) error {
 	}
 }
 
+// doubt has a fact looked up anew, and not taken from a look-up that began earlier.
+func (b *Bot) doubt(ctx context.Context, id string) error {
+	b.lookups.Forget(id)
+	return b.store.SetFacts(ctx, time.Now(), map[string]string{id: ""})
+}
+
+// learnShared corrects the cache from a message's envelope, for the sake of clicks and notices, which have none.
+func (b *Bot) learnShared(ctx context.Context, channel string) error {
+	fact, err := b.store.Fact(ctx, roomPrefix+channel, channelAge)
+	if err != nil || fact == "" || strings.HasSuffix(fact, "mixed") {
+		return err
+	}
+	return b.doubt(ctx, roomPrefix+channel)
+}
+
 // learn brings the cache up to an event.
 func (b *Bot) learn(ctx context.Context, e event, payload []byte) error {
 	switch e.Type {
@@ -178,7 +193,7 @@ func (b *Bot) learn(ctx context.Context, e event, payload []byte) error {
 		}
 		fallthrough
 	case "channel_shared", "channel_unshared":
-		return b.store.SetFacts(ctx, time.Now(), map[string]string{roomPrefix + e.Channel: ""})
+		return b.doubt(ctx, roomPrefix+e.Channel)
 	case "user_change":
 		var outer struct{ Event struct{ User slack.User } }
 		_ = json.Unmarshal(payload, &outer)
@@ -188,7 +203,7 @@ func (b *Bot) learn(ctx context.Context, e event, payload []byte) error {
 			return err // most are changes of status or picture
 		}
 		// Events come late and out of order, so they only make us ask again.
-		if err := b.store.SetFacts(ctx, time.Now(), map[string]string{u.ID: ""}); err != nil {
+		if err := b.doubt(ctx, u.ID); err != nil {
 			return err
 		}
 		return b.store.DropFacts(ctx, roomPrefix)

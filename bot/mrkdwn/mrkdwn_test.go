@@ -36,6 +36,7 @@ func TestRender(t *testing.T) {
 		{"x &lt;!here&gt; \\<@U1\\>", "x &lt;!here&gt; &lt;@U1&gt;"},
 		{"__init__ and max_idle_time, 2*3*4, \\*.log.", "`__init__` and max_idle_time, 2*3*4, `*.log`."},
 		{"[a](https://d.io/ok) [b](https://x.io/?q=1) ![c](https://x.io) [d](!here) https://x.io.", "<https://d.io/ok|a> b (`https://x.io/?q=1`) c d `https://x.io`."},
+		{"https://d.i https://d.io", "`https://d.i` <https://d.io|https://d.io>"},
 		{"3. a\n   - b\n4. c\n   ```\n   d\n   ```", "3. a\n    • b\n4. c\n```\nd\n```"},
 		{"> a\n>\n> b", "> a\n> \n> b"},
 		{"|Code|Fix|\n|-|-|\n|`E1`|wait|", "```\nCode  Fix\nE1    wait\n```"},

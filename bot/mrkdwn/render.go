@@ -238,9 +238,21 @@ func (r renderer) text(plain string) string {
 	return out.String() + Escape(plain[end:])
 }
 
+// knows reports whether an address stands in Known. The start of one will do, but not of its host's name.
+func (l Links) knows(url string) bool {
+	for _, after := range strings.Split(l.Known, url)[1:] {
+		if strings.Count(url, "/") > 2 || !hostGoesOn.MatchString(after) {
+			return true
+		}
+	}
+	return false
+}
+
+var hostGoesOn = regexp.MustCompile(`^\.?[\pL\pN@-]`)
+
 func (r renderer) link(url, label string) string {
 	switch web := strings.HasPrefix(url, "http"); {
-	case web && strings.Contains(r.Known, url):
+	case web && r.knows(url):
 		return Link(url, cmp.Or(label, url))
 	case label == "" || label == url:
 		return Code(url)
