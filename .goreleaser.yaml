@@ -13,6 +13,6 @@ archives:
   - formats: [tar.gz]
     format_overrides:
       - {goos: windows, formats: [zip]}
-    files: [LICENSE, README*, .env.example, docs, examples]
+    files: [LICENSE, README*, CHANGELOG.md, .env.example, docs, examples]
 checksum:
   name_template: checksums.txt

@@ -44,7 +44,14 @@ func answersCommand(s *settings) *cobra.Command {
 			return c, nil
 		})
 	add.Example = "  bot answers add PGX-4013 \"The standby fell behind. Restart it.\"\n  bot answers add --public -- --max-retries - < answer.md"
-	edit := saveCommand(s, "edit NUMBER [TEXT]", "Change an answer; this also approves an offer, and renews a stale answer", cobra.RangeArgs(1, 2), findCuration)
+	var subject string
+	edit := saveCommand(s, "edit NUMBER [TEXT]", "Change an answer; this also approves an offer, and renews a stale answer", cobra.RangeArgs(1, 2),
+		func(ctx context.Context, a *app.App, number string) (corpus.Curation, error) {
+			c, err := findCuration(ctx, a, number)
+			c.Subject = cmp.Or(subject, c.Subject)
+			return c, err
+		})
+	edit.Flags().StringVar(&subject, "subject", "", "the identifier or question that it answers")
 	edit.Aliases = []string{"approve"}
 	cmd.AddCommand(add, edit, onApp(s, "remove NUMBER", "Delete an answer, or reject an offer", cobra.ExactArgs(1), func(ctx context.Context, a *app.App, args []string) error {
 		c, err := findCuration(ctx, a, args[0])
@@ -64,7 +71,7 @@ func saveCommand(s *settings, use, short string, args cobra.PositionalArgs, star
 		if err != nil {
 			return err
 		}
-		c.Subject, c.Author = cmp.Or(given.Subject, c.Subject), cmp.Or(given.Author, c.Author)
+		c.Author = cmp.Or(given.Author, c.Author)
 		if cmd.Flags().Changed("public") {
 			c.Public = given.Public
 		}
@@ -82,7 +89,6 @@ func saveCommand(s *settings, use, short string, args cobra.PositionalArgs, star
 		}
 		return err
 	})
-	cmd.Flags().StringVar(&given.Subject, "subject", "", "the identifier or question that it answers")
 	cmd.Flags().StringVar(&given.Author, "author", "", "the `name` that it is cited with (a new answer's default: your login)")
 	cmd.Flags().BoolVar(&given.Public, "public", false, "let guests see it")
 	return cmd

@@ -27,6 +27,9 @@ func (f *asking) flags(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.docs, "docs", "", "use a cached index of this `source` alone, and log nothing")
 	cmd.Flags().StringVar(&f.file, "questions", "", "ask each question in this `file` of JSON Lines, and print a JSON line for each")
 	cmd.Flags().BoolVar(&f.json, "json", false, "print JSON")
+	cmd.SetFlagErrorFunc(func(c *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see `%s --help`, or to ask about a flag put -- first, as in `%[2]s -- --max-retries`", err, c.CommandPath())
+	})
 }
 
 // A reply is a result with its trace, and how to show it to a person.

@@ -17,7 +17,7 @@ func backupCommand(s *settings) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "backup FILE",
 		Short: "Write everything to one file, or to - for standard output, also while serving",
-		Args:  one("the file to write", "pinpoint.backup"),
+		Args:  cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return s.with(cmd.Context(), func(a *app.App) error {
 				if args[0] != "-" {
@@ -39,7 +39,7 @@ func restoreCommand(s *settings) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "restore FILE",
 		Short: "Fill the store from a backup of either store, or from - for standard input",
-		Args:  one("the backup", "pinpoint.backup"),
+		Args:  cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			f := os.Stdin
 			if args[0] != "-" {
@@ -53,16 +53,6 @@ func restoreCommand(s *settings) *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&force, "force", false, "replace all that the store holds")
 	return cmd
-}
-
-// one accepts one argument, and otherwise says what it should be.
-func one(what, example string) cobra.PositionalArgs {
-	return func(cmd *cobra.Command, args []string) error {
-		if len(args) != 1 {
-			return fmt.Errorf("give %s, as in `%s %s`", what, cmd.CommandPath(), example)
-		}
-		return nil
-	}
 }
 
 func tell(done string) func(store.RowCounts, error) error {

@@ -15,6 +15,8 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"pinpoint/internal/app"
 )
 
 func main() {
@@ -43,25 +45,44 @@ func root() *cobra.Command {
 	cmd.SetFlagErrorFunc(func(c *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, c.CommandPath())
 	})
-	cmd.AddCommand(
-		ingestCommand(s),
-		sourcesCommand(s),
-		askCommand(s),
-		searchCommand(s),
-		serveCommand(s),
-		manifestCommand(),
-		channelsCommand(s),
-		evalCommand(s),
-		missesCommand(s),
-		answersCommand(s),
-		auditCommand(s),
-		forgetCommand(s),
-		mcpCommand(s),
-		doctorCommand(s),
-		backupCommand(s),
-		restoreCommand(s),
-		modelsCommand(s),
-		versionCommand(),
-	)
+	cmd.SetVersionTemplate(versionLine())
+	group := func(title string, commands ...*cobra.Command) {
+		cmd.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		for _, c := range commands {
+			c.GroupID = title
+			explainArgs(c)
+			cmd.AddCommand(c)
+		}
+	}
+	group("Docs and questions", ingestCommand(s), sourcesCommand(s), askCommand(s), searchCommand(s), evalCommand(s))
+	group("Serving", serveCommand(s), manifestCommand(), channelsCommand(s), mcpCommand(s))
+	group("Review", missesCommand(s), answersCommand(s), auditCommand(s), forgetCommand(s))
+	group("Operations", doctorCommand(s), backupCommand(s), restoreCommand(s), modelsCommand(s))
+	cmd.AddCommand(versionCommand())
 	return cmd
+}
+
+// explainArgs has a command and those below it say which arguments they take, where cobra only counts them.
+func explainArgs(cmd *cobra.Command) {
+	if check := cmd.Args; check != nil {
+		cmd.Args = func(c *cobra.Command, args []string) error {
+			switch err := check(c, args); {
+			case err == nil:
+				return nil
+			case c.HasSubCommands():
+				return fmt.Errorf("%w; see `%s --help`", err, c.CommandPath())
+			}
+			return fmt.Errorf("wrong number of arguments; write `%s %s`, with quotes around any that has spaces", c.Parent().CommandPath(), c.Use)
+		}
+	}
+	for _, c := range cmd.Commands() {
+		explainArgs(c)
+	}
+}
+
+// onApp returns a command that runs on the App.
+func onApp(s *settings, use, short string, args cobra.PositionalArgs, run func(context.Context, *app.App, []string) error) *cobra.Command {
+	return &cobra.Command{Use: use, Short: short, Args: args, RunE: func(cmd *cobra.Command, args []string) error {
+		return s.with(cmd.Context(), func(a *app.App) error { return run(cmd.Context(), a, args) })
+	}}
 }

@@ -1,13 +1,10 @@
 package main
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -17,13 +14,6 @@ import (
 	"pinpoint/internal/store"
 	"pinpoint/logs"
 )
-
-// onApp returns a command that runs on the App.
-func onApp(s *settings, use, short string, args cobra.PositionalArgs, run func(context.Context, *app.App, []string) error) *cobra.Command {
-	return &cobra.Command{Use: use, Short: short, Args: args, RunE: func(cmd *cobra.Command, args []string) error {
-		return s.with(cmd.Context(), func(a *app.App) error { return run(cmd.Context(), a, args) })
-	}}
-}
 
 func missesCommand(s *settings) *cobra.Command {
 	var query logs.Query
@@ -122,22 +112,6 @@ func exportCommand(s *settings) *cobra.Command {
 	})
 }
 
-func forgetCommand(s *settings) *cobra.Command {
-	return onApp(s, "forget USER", "Remove one person's questions, votes and offered replies, by Slack member ID", cobra.ExactArgs(1), func(ctx context.Context, a *app.App, args []string) error {
-		user := strings.Trim(args[0], "<@> ")
-		if user == "" {
-			return errors.New("name the person by their Slack member ID, such as U024BE7LH")
-		}
-		n, err := a.Log.Forget(ctx, user)
-		if err == nil && n == 0 {
-			fmt.Printf("The log has no question of %s. It knows people by Slack member ID, such as U024BE7LH.\n", user)
-		} else if err == nil {
-			fmt.Printf("Questions of %s removed: %d\n", user, n)
-		}
-		return err
-	})
-}
-
 func showQueue(q logs.Queue) error {
 	text := "No misses.\n"
 	if len(q.Groups) > 0 {
@@ -159,9 +133,7 @@ func showQueue(q logs.Queue) error {
 	if q.More {
 		text += "\nThere are more; raise --top to see them.\n"
 	}
-	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	_, err := table.Write([]byte(text))
-	return cmp.Or(err, table.Flush())
+	return printTable(text)
 }
 
 func showGap(g corpus.Gap, entries []corpus.Entry) {

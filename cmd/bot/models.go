@@ -15,7 +15,7 @@ func modelsCommand(s *settings) *cobra.Command {
 		Use:   "models FOLDER",
 		Short: "Fetch the embedder and the reranker into a folder, for a machine without internet",
 		Long:  "Fetch the embedder and the reranker into a folder, and print the settings that use them.",
-		Args:  one("the folder to fill", "./models"),
+		Args:  cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			for _, m := range []struct {
 				spec                  model.Spec

@@ -8,6 +8,7 @@ import (
 	"os"
 	"regexp"
 	"strings"
+	"text/tabwriter"
 	"unicode"
 
 	"golang.org/x/term"
@@ -19,6 +20,13 @@ func printJSON(v any) error {
 	e := json.NewEncoder(os.Stdout)
 	e.SetEscapeHTML(false)
 	return e.Encode(v)
+}
+
+// printTable aligns the cells of a text, which tabs part.
+func printTable(text string) error {
+	w := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	_, err := io.WriteString(w, printable(text))
+	return cmp.Or(err, w.Flush())
 }
 
 // printable keeps a document or a question from sending commands to the terminal.

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
+	"pinpoint/bot"
 	"pinpoint/internal/api"
 	"pinpoint/internal/app"
 	"pinpoint/internal/mcp"
@@ -59,6 +60,21 @@ func serve(ctx context.Context, s *settings, a *app.App, docs string) error {
 	parts.Go(func() error { a.Tend(ctx, s.retention); return nil })
 	parts.Go(func() error { return listen(ctx, a, s.listen, mux) })
 	return parts.Wait()
+}
+
+// startSlack runs the Slack bot as a part of serve. It returns nil if Slack is not set up.
+func startSlack(ctx context.Context, parts *errgroup.Group, mux *http.ServeMux, a *app.App, c bot.Config) (*bot.Bot, error) {
+	if !c.Enabled() {
+		a.Logger.Info("SLACK_BOT_TOKEN is not set, so serving HTTP alone; `bot manifest` starts the Slack set-up")
+		return nil, nil
+	}
+	b, err := bot.New(a, c)
+	if err != nil {
+		return nil, err
+	}
+	mux.Handle("POST "+bot.EventsPath, b.Handler())
+	parts.Go(func() error { return b.Run(ctx) })
+	return b, nil
 }
 
 func listen(ctx context.Context, a *app.App, address string, handler http.Handler) error {

@@ -43,7 +43,11 @@ func (s *settings) load() error {
 	if err := loadDotEnv(); err != nil {
 		return err
 	}
-	var e env
+	return s.read(os.Getenv)
+}
+
+func (s *settings) read(getenv func(string) string) error {
+	e := env{get: getenv}
 	if s.data == "" { // the flag beats both settings
 		s.data, s.database = cmp.Or(e.text("BOT_DATA"), defaultData), e.text("BOT_DATABASE_URL")
 	}
@@ -51,6 +55,9 @@ func (s *settings) load() error {
 	s.llm = model.LLMConfig{
 		Model: e.text("BOT_LLM_MODEL"), URL: e.url("OPENAI_BASE_URL"), Key: e.text("OPENAI_API_KEY"),
 		Context: int(e.number("BOT_LLM_CONTEXT", 0)), MaxTokens: int(e.number("BOT_LLM_MAX_TOKENS", 0)),
+	}
+	if s.llm.MaxTokens >= cmp.Or(s.llm.Context, 4096) {
+		e.err = cmp.Or(e.err, errors.New("BOT_LLM_MAX_TOKENS leaves no room for the docs; lower it, or raise BOT_LLM_CONTEXT to the model's window"))
 	}
 	s.llmTimeout = time.Duration(e.number("BOT_LLM_TIMEOUT", 0) * float64(time.Second))
 	s.retention = time.Duration(min(e.number("BOT_RETENTION_DAYS", 0), 36500) * float64(24*time.Hour))
@@ -61,7 +68,11 @@ func (s *settings) load() error {
 		Natural:    e.number("BOT_WEIGHT_NATURAL", retrieval.DefaultWeights.Natural),
 	}
 	s.apiRate, s.logger = e.number("BOT_API_RATE", api.DefaultRate), e.logger()
-	s.slack = e.slack()
+	s.slack = bot.Config{
+		BotToken: e.text("SLACK_BOT_TOKEN"), AppToken: e.text("SLACK_APP_TOKEN"), SigningSecret: e.text("SLACK_SIGNING_SECRET"),
+		APIURL: e.url("SLACK_API_URL"), AdminChannel: e.text("BOT_SLACK_ADMIN_CHANNEL"), Humans: e.text("BOT_SLACK_HUMANS"),
+		Workers: int(e.number("BOT_SLACK_WORKERS", 0)),
+	}
 	return e.err
 }
 
@@ -87,9 +98,12 @@ func loadDotEnv() error {
 }
 
 // An env reads settings and keeps the first complaint.
-type env struct{ err error }
+type env struct {
+	get func(string) string
+	err error
+}
 
-func (e *env) text(name string) string { return strings.TrimSpace(os.Getenv(name)) }
+func (e *env) text(name string) string { return strings.TrimSpace(e.get(name)) }
 
 func (e *env) number(name string, fallback float64) float64 {
 	if e.text(name) == "" {

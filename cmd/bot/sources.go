@@ -3,8 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"os"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
@@ -15,28 +13,17 @@ import (
 
 func sourcesCommand(s *settings) *cobra.Command {
 	var asJSON bool
-	cmd := &cobra.Command{
-		Use:   "sources",
-		Short: "List the sources, mark one public or internal, or remove one",
-		Args:  cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			return s.with(cmd.Context(), func(a *app.App) error { return listSources(cmd.Context(), a, asJSON) })
-		},
-	}
+	cmd := onApp(s, "sources", "List the sources, mark one public or internal, or remove one", cobra.NoArgs,
+		func(ctx context.Context, a *app.App, _ []string) error { return listSources(ctx, a, asJSON) })
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	change := func(verb, short, done string, do func(context.Context, *app.App, string) error) {
-		cmd.AddCommand(&cobra.Command{
-			Use: verb + " NAME", Short: short, Args: cobra.ExactArgs(1),
-			RunE: func(cmd *cobra.Command, args []string) error {
-				return s.with(cmd.Context(), func(a *app.App) error {
-					err := do(cmd.Context(), a, args[0])
-					if err == nil {
-						fmt.Println(args[0], done)
-					}
-					return err
-				})
-			},
-		})
+		cmd.AddCommand(onApp(s, verb+" NAME", short, cobra.ExactArgs(1), func(ctx context.Context, a *app.App, args []string) error {
+			err := do(ctx, a, args[0])
+			if err == nil {
+				fmt.Println(args[0], done)
+			}
+			return err
+		}))
 	}
 	change("public", "Let guests see a source, in channels opened to them", "is public.",
 		func(ctx context.Context, a *app.App, name string) error { return a.Syncer.SetPublic(ctx, name, true) })
@@ -80,7 +67,5 @@ func listSources(ctx context.Context, a *app.App, asJSON bool) error {
 		}
 		table += fmt.Sprintf("%s\t%s\t%d\t%d\t%s\t%s\n", r.Name, access, r.Documents, r.Passages, synced, r.Location)
 	}
-	w := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	_, _ = w.Write([]byte(printable(table + failures))) // Flush has the error
-	return w.Flush()
+	return printTable(table + failures)
 }

@@ -20,14 +20,16 @@ func version() string {
 	return cmp.Or(release, "devel")
 }
 
+func versionLine() string {
+	return fmt.Sprintf("pinpoint %s (%s %s/%s)\n", version(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+}
+
 func versionCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:               "version",
 		Short:             "Print the version",
 		Args:              cobra.NoArgs,
 		PersistentPreRunE: func(*cobra.Command, []string) error { return nil }, // it needs no settings
-		Run: func(*cobra.Command, []string) {
-			fmt.Printf("pinpoint %s (%s %s/%s)\n", version(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
-		},
+		Run:               func(*cobra.Command, []string) { fmt.Print(versionLine()) },
 	}
 }

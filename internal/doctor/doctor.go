@@ -89,9 +89,9 @@ func (d *Doctor) Embedder(ctx context.Context, open func() (model.Embedder, erro
 			return "", fmt.Errorf("%w; check BOT_EMBED_MODEL, BOT_EMBED_URL and BOT_EMBED_KEY", err)
 		}
 		if stored != "" && stored != e.ID() {
-			return "", fmt.Errorf("the stored vectors are of %s, not %s; run `bot ingest` to make them again, or set BOT_EMBED_MODEL back", stored, e.ID())
+			return "", errors.New("the stored vectors are of another embedder; run `bot ingest` to make them again, or set BOT_EMBED_MODEL back")
 		}
-		return fmt.Sprintf("%s, %d dimensions", e.ID(), len(vector)), nil
+		return fmt.Sprintf("gives vectors of %d dimensions", len(vector)), nil
 	})
 }
 

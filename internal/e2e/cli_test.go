@@ -65,6 +65,7 @@ func TestCommandsWorkBesideServe(t *testing.T) {
 
 func TestBadInputGetsOneSentence(t *testing.T) {
 	in := newInstall(t)
+	in.run("search", "--docs", examples, "pool") // the first use of --docs also reports its sync
 	in.put("bad.jsonl", `{"question": "fine"}`+"\nnot json\n")
 	for _, tt := range []struct {
 		env, want string
@@ -76,6 +77,9 @@ func TestBadInputGetsOneSentence(t *testing.T) {
 		{"", "64 KB", []string{"ask", "--docs", examples, strings.Repeat("x ", 40_000)}},
 		{"", "line 2", []string{"search", "--questions", "bad.jsonl"}},
 		{"", "hybrid, bm25 or vector", []string{"search", "--mode", "magic", "x"}},
+		{"", "bot ask -- --max-retries", []string{"ask", "--max-retries"}},
+		{"", "bot misses show NUMBER", []string{"misses", "show"}},
+		{"BOT_LLM_MAX_TOKENS=4096", "BOT_LLM_CONTEXT", []string{"ask", "x"}},
 		{"BOT_LLM_CONTEXT=big", "BOT_LLM_CONTEXT", []string{"ask", "x"}},
 		{"OPENAI_BASE_URL=localhost:8000", "OPENAI_BASE_URL", []string{"ask", "x"}},
 	} {
