@@ -28,6 +28,9 @@ const (
 // answer replies to a question, a follow-up or a clicked suggestion.
 func (b *Bot) answer(ctx context.Context, d delivery) error {
 	if d.courtesy() {
+		if d.Place != "" { // it was a question before an edit took it back
+			return b.app.Log.Erase(ctx, d.Channel, d.ID)
+		}
 		return nil
 	}
 	thread, err := b.thread(ctx, d.job)

@@ -166,6 +166,10 @@ func TestAnEditUpdatesTheAnswer(t *testing.T) {
 	if n := w.Calls("chat.update"); n != 1 || w.logged(q).Text != "PGX-4021" {
 		t.Errorf("%d updates; logged %q", n, w.logged(q).Text)
 	}
+	w.Edit(q, slacktest.At+"never mind")
+	if w.silent(); w.logged(q) != nil {
+		t.Error("a question that was taken back stays in the log")
+	}
 	q = w.Say(post{Channel: "C1", User: "U1", Text: "PGX-4012?"})
 	w.silent()
 	w.Edit(q, slacktest.At+"PGX-4012?")

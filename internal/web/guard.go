@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -59,6 +60,8 @@ func Guard(token string, next http.Handler) http.Handler {
 			refuse(w, http.StatusForbidden, "requests from other web sites are refused; open this address itself")
 		case token == "" && !loopback((&url.URL{Host: r.Host}).Hostname()):
 			refuse(w, http.StatusForbidden, "without a token only localhost is served; use that name, or set BOT_ADMIN_TOKEN")
+		case token == "" && proxied(r):
+			refuse(w, http.StatusForbidden, "without a token nothing is served through a proxy; set BOT_ADMIN_TOKEN")
 		case token == "", strings.EqualFold(scheme, "Bearer") && same(bearer, token), signedIn(r, token), public(r):
 			next.ServeHTTP(w, r)
 		case strings.Contains(r.Header.Get("Accept"), "text/html"):
@@ -77,6 +80,12 @@ func Guard(token string, next http.Handler) http.Handler {
 			refuse(w, http.StatusUnauthorized, "the token is missing or wrong; send BOT_ADMIN_TOKEN in the header Authorization: Bearer")
 		}
 	})
+}
+
+// proxied reports whether a proxy or a tunnel, such as one for Slack's events, says that it passed the request on.
+func proxied(r *http.Request) bool {
+	return slices.ContainsFunc([]string{"Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Real-Ip"},
+		func(name string) bool { return r.Header.Get(name) != "" })
 }
 
 // public reports whether a request is for what the sign-in form needs.

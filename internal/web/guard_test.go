@@ -34,6 +34,8 @@ func TestGuard(t *testing.T) {
 		{"", "POST [::1]:8080", "", 200},
 		{"", "POST 127.0.0.1:8080", "Origin: http://127.0.0.1:8080", 200},
 		{"", "GET 127.0.0.1:8080", "Sec-Fetch-Site: cross-site", 200}, // a link, as in the digest
+		{"", "GET localhost:8080", "X-Forwarded-For: 192.0.2.1", 403},
+		{"key", "GET localhost:8080", "X-Forwarded-For: 192.0.2.1\nAuthorization: Bearer key", 200},
 		{"", "GET other.example:8080", "", 403},
 		{"", "GET 127.0.0.1.other.example", "", 403},
 		{"", "GET localhost:8080", "Origin: https://other.example", 403},
