@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"pinpoint/bot/mrkdwn"
 	"pinpoint/internal/corpus"
 	"pinpoint/internal/store"
@@ -98,7 +100,7 @@ func (b *Bot) queueDigest(ctx context.Context) error {
 		return err
 	}
 	text := fmt.Sprintf("*The week of %s:* %s, %s.", d.Start.Format("2 January"),
-		count(d.Identifier.Questions+d.Words.Questions, "question", "questions"), count(d.Identifier.Misses+d.Words.Misses, "miss", "misses"))
+		english.Plural(d.Identifier.Questions+d.Words.Questions, "question", "questions"), english.Plural(d.Identifier.Misses+d.Words.Misses, "miss", "misses"))
 	text += gapList(fmt.Sprintf("Top gaps, of %d open", d.Open), d.Top) + gapList("Fixed", d.Fixed)
 	if err := b.queueForAdmins(ctx, "digest-"+d.Start.Format(time.DateOnly), text); err != nil {
 		return err
@@ -116,7 +118,7 @@ func gapList(title string, gaps []corpus.Gap) string {
 		if g.Label != "" {
 			label = mrkdwn.Code(clip(g.Label, 150))
 		}
-		lines = append(lines, fmt.Sprintf("• %s · %s · %s", label, count(g.People, "person", "people"), logs.Explain(g.Cause).Name))
+		lines = append(lines, fmt.Sprintf("• %s · %s · %s", label, english.Plural(g.People, "person", "people"), logs.Explain(g.Cause).Name))
 	}
 	return join(lines...)
 }

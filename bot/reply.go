@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/slack-go/slack"
 
 	"pinpoint/bot/mrkdwn"
@@ -126,19 +127,12 @@ func age(d time.Duration) string {
 	case days < 1:
 		return "today"
 	case days < 60:
-		return count(days, "day", "days") + " ago"
+		return english.Plural(days, "day", "days") + " ago"
 	case days < 730:
 		return fmt.Sprint(days/30, " months ago")
 	default:
 		return fmt.Sprint(days/365, " years ago")
 	}
-}
-
-func count(n int, one, many string) string {
-	if n == 1 {
-		return "1 " + one
-	}
-	return fmt.Sprint(n, " ", many)
 }
 
 // clip cuts a text to about n bytes.

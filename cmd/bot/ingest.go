@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
@@ -89,7 +90,7 @@ func ingestCommand(s *settings) *cobra.Command {
 			}
 			if report.EmbedError != "" {
 				fmt.Fprintf(os.Stderr, "warning: cannot embed, so keywords alone find %s until `bot ingest` succeeds: %s\n",
-					count(report.Unembedded, "passage"), printable(report.EmbedError))
+					english.Plural(report.Unembedded, "passage", ""), printable(report.EmbedError))
 			}
 			return errors.Join(report.Err(), err)
 		})

@@ -69,7 +69,7 @@ func explainArgs(cmd *cobra.Command) {
 			switch err := check(c, args); {
 			case err == nil:
 				return nil
-			case c.HasSubCommands():
+			case c.Use == c.Name(): // it takes none
 				return fmt.Errorf("%w; see `%s --help`", err, c.CommandPath())
 			}
 			return fmt.Errorf("wrong number of arguments; write `%s %s`, with quotes around any that has spaces", c.Parent().CommandPath(), c.Use)

@@ -11,6 +11,7 @@ import (
 	"text/tabwriter"
 	"unicode"
 
+	"github.com/mitchellh/go-wordwrap"
 	"golang.org/x/term"
 
 	"pinpoint/internal/corpus"
@@ -69,8 +70,30 @@ func label(p corpus.Passage) string {
 
 var quoteLead = regexp.MustCompile(`(?m)^\*\*(.+)\*\*( \[\d\])$`)
 
+// laidOut wraps the prose of Markdown for a terminal and makes its headings bold. Piped, it stays as it is.
+func laidOut(markdown string) string {
+	width, _, err := term.GetSize(int(os.Stdout.Fd()))
+	if err != nil || width < 20 {
+		return markdown
+	}
+	lines, code := strings.Split(markdown, "\n"), false
+	for i, line := range lines {
+		marks, title, _ := strings.Cut(line, " ")
+		switch {
+		case strings.HasPrefix(strings.TrimSpace(line), "```"):
+			code = !code
+		case code, strings.HasPrefix(line, "|"), quoteLead.MatchString(line):
+		case marks != "" && strings.Trim(marks, "#") == "":
+			lines[i] = bold(title)
+		default:
+			lines[i] = wordwrap.WrapString(line, uint(min(width, 100)))
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
 func showAnswer(w io.Writer, a corpus.Answer) {
-	text := quoteLead.ReplaceAllString(printable(a.Text), bold("$1")+"$2") + "\n"
+	text := quoteLead.ReplaceAllString(laidOut(printable(a.Text)), bold("$1")+"$2") + "\n"
 	for i, c := range a.Citations {
 		if i == 0 {
 			text += "\n"

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 	"golang.org/x/term"
 
 	"pinpoint/ingest"
@@ -35,9 +37,9 @@ func (b *bar) show(p ingest.Progress) {
 	if b.embedding = p.Source == ""; time.Now().Before(b.next) && !starts || p.Source == "" && p.Pending == 0 {
 		return
 	}
-	line := fmt.Sprintf("Reading %s: %s", p.Source, count(p.Files, "file"))
+	line := fmt.Sprintf("Reading %s: %s", p.Source, english.Plural(p.Files, "file", ""))
 	if p.Source == "" {
-		line = fmt.Sprintf("Embedding %d of %s", p.Embedded, count(total, "passage"))
+		line = fmt.Sprintf("Embedding %s of %s", humanize.Comma(int64(p.Embedded)), english.Plural(total, "passage", ""))
 		if p.Embedded > 0 {
 			line += fmt.Sprintf(", %v left", (time.Since(b.start) / time.Duration(p.Embedded) * time.Duration(p.Pending)).Round(time.Second))
 		}
@@ -60,13 +62,6 @@ func (b *bar) clear() {
 	if b.drawn {
 		fmt.Fprint(os.Stderr, "\r\x1b[K")
 	}
-}
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
 }
 
 // describeSync groups skipped files by their reason, and names the first few of each unless verbose.
@@ -102,14 +97,14 @@ func describeSync(report ingest.Report, verbose bool, took time.Duration) string
 		slices.SortStableFunc(reasons, func(x, y string) int { return len(skipped[y]) - len(skipped[x]) })
 		for i, reason := range reasons {
 			if i == 40 && !verbose {
-				fmt.Fprintf(&b, "  and %s more (`bot ingest --verbose` lists them)\n", count(len(reasons)-i, "reason"))
+				fmt.Fprintf(&b, "  and %s more (`bot ingest --verbose` lists them)\n", english.Plural(len(reasons)-i, "reason", ""))
 				break
 			}
 			list("skipped, because "+reason, skipped[reason])
 		}
 	}
 	if report.Embedded > 0 {
-		fmt.Fprintf(&b, "Embedded %s; all took %v.\n", count(report.Embedded, "passage"), took.Round(100*time.Millisecond))
+		fmt.Fprintf(&b, "Embedded %s; all took %v.\n", english.Plural(report.Embedded, "passage", ""), took.Round(100*time.Millisecond))
 	}
 	return b.String()
 }

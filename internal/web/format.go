@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"pinpoint/internal/corpus"
 	"pinpoint/logs"
 )
@@ -15,7 +17,7 @@ import (
 func functions() template.FuncMap {
 	return template.FuncMap{
 		"explain": logs.Explain, "diagnoses": logs.Diagnoses, "assumed": logs.Assumed, "standalone": logs.Standalone,
-		"ago": ago, "styled": styled, "count": count, "link": link, "thread": thread,
+		"ago": ago, "styled": styled, "count": english.Plural, "link": link, "thread": thread,
 		"words": func(v any) string { return strings.ReplaceAll(fmt.Sprint(v), "_", " ") },
 		"inc":   func(n int) int { return n + 1 },
 	}
@@ -30,16 +32,9 @@ func ago(t time.Time) string {
 	case d < 24*time.Hour:
 		return fmt.Sprintf("%d h ago", d/time.Hour)
 	case d < 30*24*time.Hour:
-		return count(int(d.Hours()/24), "day", "days") + " ago"
+		return english.Plural(int(d.Hours()/24), "day", "days") + " ago"
 	}
 	return t.Format("2 Jan 2006")
-}
-
-func count(n int, one, many string) string {
-	if n == 1 {
-		return "1 " + one
-	}
-	return fmt.Sprint(n, " ", many)
 }
 
 // styled shows the code and bold text of Markdown. Links, images and HTML stay text.
