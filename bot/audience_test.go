@@ -115,7 +115,11 @@ func TestAdminsOpenAndLimitChannels(t *testing.T) {
 	w.SetChannel("CS", slacktest.Channel{Shared: true})
 	w.ok(SetChannel(t.Context(), w.app.Store, store.Channel{ID: "CS", Guests: true}, nil))
 	w.ok(SetChannel(t.Context(), w.app.Store, store.Channel{ID: "CE", Guests: true}, nil)) // its guests are yet to come
-	w.ok(SetChannel(t.Context(), w.app.Store, store.Channel{ID: "CL", Sources: []string{"faq"}}, []string{"faq"}))
+	w.ok(SetChannel(t.Context(), w.app.Store, store.Channel{ID: "GL", Sources: []string{"faq"}}, []string{"faq"}))
+	for range 2 {
+		w.Event(object{"type": "channel_id_changed", "old_channel_id": "GL", "new_channel_id": "CL"})
+		w.Settle()
+	}
 	for _, q := range [][2]string{{"CS", "UX"}, {"CS", "U1"}, {"CE", "U1"}, {"CL", "U1"}} {
 		w.Mention(q[0], q[1], "FAQ-100")
 		if a := w.says("off and on"); a.Channel != q[0] {

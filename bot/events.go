@@ -94,6 +94,8 @@ type event struct {
 	Type, Channel string
 	ChannelType   string `json:"channel_type"`
 	DeletedTS     string `json:"deleted_ts"`
+	OldChannel    string `json:"old_channel_id"`
+	NewChannel    string `json:"new_channel_id"`
 	Message       message
 	Previous      *message `json:"previous_message"`
 }

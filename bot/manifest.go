@@ -23,7 +23,7 @@ var (
 	scopes = append([]string{"channels:history", "channels:read", "commands", "files:read", "groups:history", "groups:read",
 		"im:write", "mpim:history", "mpim:read", "reactions:write"}, vitalScopes...)
 	subscriptions = []string{"app_mention", "message.channels", "message.groups", "message.im", "message.mpim",
-		"member_joined_channel", "member_left_channel", "user_change", "channel_shared", "channel_unshared"}
+		"member_joined_channel", "member_left_channel", "user_change", "channel_shared", "channel_unshared", "channel_id_changed"}
 )
 
 // Manifest returns the JSON that creates the Slack app. With the server's

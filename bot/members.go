@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/slack-go/slack"
+
+	"pinpoint/internal/store"
 )
 
 // Events keep the cache current; these ages bound the harm of one that was missed.
@@ -194,6 +196,16 @@ func (b *Bot) learn(ctx context.Context, e event, payload []byte) error {
 		fallthrough
 	case "channel_shared", "channel_unshared":
 		return b.doubt(ctx, roomPrefix+e.Channel)
+	case "channel_id_changed": // as when a private channel is shared; its rules must follow it
+		rules, err := b.store.Channel(ctx, e.OldChannel)
+		if err != nil || !rules.Guests && len(rules.Sources) == 0 && rules.Humans == "" {
+			return err // none, or a retry
+		}
+		rules.ID = e.NewChannel
+		if err := b.store.SetChannel(ctx, rules); err != nil {
+			return err
+		}
+		return b.store.SetChannel(ctx, store.Channel{ID: e.OldChannel})
 	case "user_change":
 		var outer struct{ Event struct{ User slack.User } }
 		_ = json.Unmarshal(payload, &outer)
