@@ -28,6 +28,7 @@ type Syncer struct {
 	claimed bool // the store's vectors have been this embedder's
 	failure error
 	failed  time.Time
+	refused sync.Map // a refusal by the hash of its passage
 }
 
 // A Report tells what a sync did.
@@ -116,7 +117,7 @@ func (s *Syncer) Sync(ctx context.Context, sources []corpus.Source, progress fun
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	vectors := follow(0, func() error {
-		if embedErr == nil {
+		if embedErr == nil || errors.Is(embedErr, errRefused) {
 			embedErr = s.embed(ctx, embedder, m, &report.Embedded)
 		}
 		return nil

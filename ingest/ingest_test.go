@@ -148,7 +148,7 @@ func TestAnInterruptedIngestEmbedsNothingTwice(t *testing.T) {
 	r.server = newEmbedServer(t)
 	r.restart("first")
 	report := r.sync(src)
-	if stored == 0 || report.Unembedded != 0 || report.Embedded > 501-stored || report.Embedded != len(r.server.texts) {
+	if stored == 0 || report.Unembedded != 0 || report.Embedded > 501-stored || report.Embedded+1 != len(r.server.texts) { // one more tells that the model is the same
 		t.Errorf("%d were stored, then %d embedded and %d left", stored, report.Embedded, report.Unembedded)
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"pinpoint/ingest/format"
 )
 
 // note adds an outcome to the report, and reports whether its page is to be stored now.
@@ -25,13 +27,19 @@ func (r *run) note(o outcome) bool {
 		return false
 	}
 	r.seen[path] = true
+	reason := o.page.Skip
+	if o.same {
+		reason = r.old[path].Skip
+	}
+	if reason != "" {
+		skip(reason)
+	}
 	switch had := r.hadText(path); {
 	case o.same && had:
 		report.Unchanged = append(report.Unchanged, path)
 	case o.same:
-		skip(r.old[path].Skip)
-	case o.page.Skip != "":
-		if skip(o.page.Skip); had {
+	case !indexed(reason):
+		if had {
 			r.blank = append(r.blank, o.page)
 			return false
 		}
@@ -45,7 +53,12 @@ func (r *run) note(o outcome) bool {
 
 func (r *run) hadText(path string) bool {
 	old, ok := r.old[path]
-	return ok && old.Skip == ""
+	return ok && indexed(old.Skip)
+}
+
+// indexed reports whether a page has text despite what was skipped of it.
+func indexed(skip string) bool {
+	return skip == "" || strings.HasPrefix(skip, format.ErrPartial.Error())
 }
 
 // sweep removes what is gone, but only on the word of a source that was listed

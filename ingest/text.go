@@ -174,7 +174,9 @@ func (r *run) read(ctx context.Context, f source.File, page corpus.Page) (o outc
 		return outcome{page: page, err: ctx.Err()}
 	} else if err != nil {
 		page.Skip = printable(err.Error()) // it may quote the file
-		return outcome{page: page}
+		if !errors.Is(err, format.ErrPartial) {
+			return outcome{page: page}
+		}
 	}
 	cut := chunk.Cut(f.Path, doc, r.recipe.fits)
 	page.Title, page.Chunks, page.Mentions = cut.Title, cut.Chunks, cut.Mentions

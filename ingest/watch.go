@@ -65,11 +65,13 @@ func (s *Syncer) Watch(ctx context.Context, every time.Duration, done func(Repor
 // vectors embeds whenever the store has changed.
 func (w *watcher) vectors(ctx context.Context) {
 	revision := int64(-1)
-	var prune <-chan time.Time
+	var prune, retry <-chan time.Time
 	for pause := time.Duration(0); sleep(ctx, pause) == nil; {
 		select {
 		case <-prune:
 			w.done(Report{}, w.Store.Prune(ctx))
+		case <-retry:
+			revision = -1
 		default:
 		}
 		head, err := w.Store.Head(ctx)
@@ -80,6 +82,9 @@ func (w *watcher) vectors(ctx context.Context) {
 		e, err := w.embedder(ctx)
 		if err == nil {
 			err = w.embed(ctx, e, &meter{}, &r.Embedded)
+		}
+		if errors.Is(err, errRefused) { // new passages must not wait behind it
+			r.EmbedError, retry, err = err.Error(), time.After(refusedFor), nil
 		}
 		if err == nil && r.Embedded > 0 {
 			err = w.Stored(ctx)

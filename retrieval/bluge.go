@@ -83,7 +83,7 @@ func (p *postings) CatchUp(ctx context.Context, head store.Head, wait bool) erro
 	}
 	defer unlock()
 	if err := p.write(ctx); err != nil {
-		return fmt.Errorf("update the keyword index in %s: %w", p.dir(), err)
+		return fmt.Errorf("update the keyword index in %s: %w", p.dir(), store.Explain(err))
 	}
 	return nil
 }

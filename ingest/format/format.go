@@ -35,6 +35,9 @@ const (
 // as JSON that is not OpenAPI.
 var ErrUnsupported = errors.New("the file is not in a supported format")
 
+// ErrPartial comes with a document that lacks a part of its file.
+var ErrPartial = errors.New("only a part of the file is indexed")
+
 var (
 	errEmpty  = errors.New("the file has no text")
 	errBinary = errors.New("the file holds binary data, not text; check its extension or save it as UTF-8")
@@ -89,8 +92,8 @@ func parserFor(name string) parser {
 func Supported(name string) bool { return parserFor(name) != nil }
 
 // Parse reads data in the format that the extension of name gives, in any case.
-// An error is one sentence that tells users why the file is skipped, or else the
-// error of ctx. Parse never panics.
+// An error is one sentence that tells users why the file, or with ErrPartial a part
+// of it, is skipped; or else the error of ctx. Parse never panics.
 func Parse(ctx context.Context, name string, data []byte) (corpus.Document, error) {
 	parse := parserFor(name)
 	switch {
@@ -130,10 +133,10 @@ func Parse(ctx context.Context, name string, data []byte) (corpus.Document, erro
 		if err == nil && len(doc.Blocks) == 0 {
 			err = errEmpty
 		}
-		if err != nil {
+		if err != nil && !errors.Is(err, ErrPartial) {
 			return corpus.Document{}, err
 		}
-		return doc, nil
+		return doc, err
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"runtime"
+	"strings"
 	"sync"
 
 	"github.com/klippa-app/go-pdfium"
@@ -76,8 +77,12 @@ func parsePDF(ctx context.Context, data []byte) (corpus.Document, error) {
 		return corpus.Document{}, fmt.Errorf("the PDF has over %d pages; split it", maxPages)
 	}
 	pages, size, blank := make([][]pdfLine, count), 0, 0
+	var scans []int
 	for i := range pages {
-		pages[i] = r.page(i)
+		var scanned bool
+		if pages[i], scanned = r.page(i); scanned {
+			scans = append(scans, i+1)
+		}
 		for _, l := range pages[i] {
 			size += len(l.text)
 		}
@@ -92,7 +97,29 @@ func parsePDF(ctx context.Context, data []byte) (corpus.Document, error) {
 	if len(blocks) == 0 || blank*10 > count*9 { // a scan may have a typed cover or page numbers
 		return corpus.Document{}, errScanned
 	}
-	return corpus.Document{Title: r.title(), Blocks: blocks}, nil
+	doc := corpus.Document{Title: r.title(), Blocks: blocks}
+	if scans != nil {
+		return doc, fmt.Errorf("%w: it has only an image, as in a scan, on page %s; run OCR on it", ErrPartial, ranges(scans))
+	}
+	return doc, nil
+}
+
+// ranges writes rising numbers as "1, 3-5", up to ten runs of them.
+func ranges(numbers []int) string {
+	var runs []string
+	for i := 0; i < len(numbers); i++ {
+		if len(runs) == 10 {
+			return fmt.Sprintf("%s and %d more", strings.Join(runs, ", "), len(numbers)-i)
+		}
+		first := i
+		for i+1 < len(numbers) && numbers[i+1] == numbers[i]+1 {
+			i++
+		}
+		if runs = append(runs, fmt.Sprint(numbers[first])); i > first {
+			runs[len(runs)-1] += fmt.Sprint("-", numbers[i])
+		}
+	}
+	return strings.Join(runs, ", ")
 }
 
 type pdfReader struct {

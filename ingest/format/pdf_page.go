@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/klippa-app/go-pdfium/enums"
 	"github.com/klippa-app/go-pdfium/references"
 	"github.com/klippa-app/go-pdfium/requests"
 )
@@ -33,15 +34,15 @@ const lineBreak = '\ufffe'
 
 // page returns the lines of page i, in the order of the file. Calls into the
 // engine are the cost, so positions are asked per word and fonts per line.
-func (r pdfReader) page(i int) []pdfLine {
+func (r pdfReader) page(i int) (lines []pdfLine, scanned bool) {
 	handle := must(r.FPDF_LoadPage(&requests.FPDF_LoadPage{Document: r.doc, Index: i})).Page
 	page := requests.Page{ByReference: &handle}
 	height := must(r.FPDF_GetPageHeight(&requests.FPDF_GetPageHeight{Page: page})).Height
 	t := must(r.FPDFText_LoadPage(&requests.FPDFText_LoadPage{Page: page})).TextPage
 	chars := r.chars(t)
-	var lines []pdfLine
-	var cos, sin float64 // the direction of the current line
-	var words []int      // the middle of each of its words, as punctuation may be in another font
+	scanned = len(chars) < 100 && r.pictured(page, height) // a scan may bear a typed footer
+	var cos, sin float64                                   // the direction of the current line
+	var words []int                                        // the middle of each of its words, as punctuation may be in another font
 	finish := func() {
 		for _, w := range []int{len(words) - 1, 1, len(words) / 2} {
 			if n := len(lines) - 1; w > 0 && w < len(words) && (lines[n].bold || lines[n].mono) {
@@ -89,7 +90,23 @@ func (r pdfReader) page(i int) []pdfLine {
 	for i := range lines {
 		lines[i].join()
 	}
-	return lines
+	return lines, scanned
+}
+
+// pictured reports whether images, whole or in strips, fill a third of a page's height.
+func (r pdfReader) pictured(page requests.Page, height float64) bool {
+	var filled float64
+	for i := range min(must(r.FPDFPage_CountObjects(&requests.FPDFPage_CountObjects{Page: page})).Count, 1000) {
+		object := must(r.FPDFPage_GetObject(&requests.FPDFPage_GetObject{Page: page, Index: i})).PageObject
+		kind, err := r.FPDFPageObj_GetType(&requests.FPDFPageObj_GetType{PageObject: object})
+		if err != nil || kind.Type != enums.FPDF_PAGEOBJ_IMAGE && kind.Type != enums.FPDF_PAGEOBJ_FORM {
+			continue
+		}
+		if b, err := r.FPDFPageObj_GetBounds(&requests.FPDFPageObj_GetBounds{PageObject: object}); err == nil {
+			filled += float64(b.Top - b.Bottom)
+		}
+	}
+	return filled > height/3
 }
 
 func rightToLeft(r rune) bool { return unicode.In(r, unicode.Arabic, unicode.Hebrew) }

@@ -9,7 +9,6 @@ import (
 	"os"
 	"path"
 	"strings"
-	"time"
 
 	"github.com/go-git/go-git/v5"
 	"github.com/go-git/go-git/v5/config"
@@ -23,8 +22,6 @@ import (
 	"pinpoint/ingest/format"
 )
 
-const maxClone = 30 * time.Minute
-
 // walkGit reads the latest commit from a bare, shallow clone that it then deletes.
 func (w *Walker) walkGit(ctx context.Context) error {
 	ref, folder, err := w.ref(ctx)
@@ -37,11 +34,12 @@ func (w *Walker) walkGit(ctx context.Context) error {
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
 	remote, _, _ := unpin(w.Location)
-	cloning, cancel := context.WithTimeout(ctx, maxClone)
-	defer cancel()
-	repo, err := git.PlainCloneContext(cloning, dir, true, &git.CloneOptions{
+	repo, err := clone(ctx, dir, maxCloneSize, &git.CloneOptions{
 		URL: remote, Auth: w.gitAuth(), ReferenceName: ref.Name(), SingleBranch: true, Depth: 1, Tags: git.NoTags,
 	})
+	if errors.Is(err, errCloneSize) {
+		return fmt.Errorf("the latest commit of %s is over %d GB; check out its docs and ingest that folder", remote, maxCloneSize>>30)
+	}
 	var tree *object.Tree
 	if err == nil {
 		tree, err = headTree(repo)
@@ -60,12 +58,14 @@ func (w *Walker) walkGit(ctx context.Context) error {
 	}
 	entries := object.NewTreeWalker(tree, only == "", nil)
 	defer entries.Close()
-	for ctx.Err() == nil {
+	for n := 0; ctx.Err() == nil; n++ {
 		name, entry, err := entries.Next()
 		if errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
 			return w.errGit(err)
+		} else if n == maxTree {
+			return fmt.Errorf("%s has over %d files and folders; name the docs with --subfolder", remote, maxTree)
 		}
 		if entry.Mode == filemode.Dir || w.hidden(name) || !w.chosen(name) || only != "" && name != only {
 			continue

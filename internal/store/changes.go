@@ -24,7 +24,7 @@ const selectHead = "SELECT epoch, revision, embedder FROM head"
 // Head returns the current state of the index.
 func (s *Store) Head(ctx context.Context) (h Head, err error) {
 	err = s.index.QueryRowContext(ctx, selectHead).Scan(h.fields()...)
-	return h, err
+	return h, Explain(err)
 }
 
 // A Span is a document and its chunks, whose ids are ID+1 to ID+Chunks.

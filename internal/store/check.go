@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"database/sql"
-	"fmt"
 	"maps"
 	"slices"
 )
@@ -23,15 +22,15 @@ func (s *Store) CheckFiles(ctx context.Context) error {
 		return nil
 	}
 	for _, f := range []struct {
-		db           *sql.DB
-		name, remedy string
-	}{{s.state, "state", "move the data folder aside and run `bot restore`"}, {s.index, "index", "stop the bot, delete that file and run `bot ingest`"}} {
+		db   *sql.DB
+		name string
+	}{{s.state, "state"}, {s.index, "index"}} {
 		var verdict string
 		if err := f.db.QueryRowContext(ctx, "PRAGMA integrity_check(1)").Scan(&verdict); err != nil || verdict != "ok" {
 			if ctx.Err() != nil {
 				return ctx.Err()
 			}
-			return fmt.Errorf("%s is damaged; %s", s.file(f.name), f.remedy)
+			return s.errFile(f.name)
 		}
 	}
 	return nil
@@ -49,7 +48,7 @@ type Census struct {
 // Census reads the whole index.
 func (s *Store) Census(ctx context.Context) (c Census, err error) {
 	err = read(ctx, s.index, func(tx *sql.Tx) error {
-		err := tx.QueryRowContext(ctx, `SELECT epoch, revision, embedder, (SELECT count(*) FROM documents WHERE skip = ''),
+		err := tx.QueryRowContext(ctx, `SELECT epoch, revision, embedder, (SELECT count(*) FROM documents WHERE chunks > 0),
 			(SELECT count(*) FROM chunks) FROM head`).Scan(append(c.fields(), &c.Documents, &c.Passages)...)
 		if err != nil {
 			return err

@@ -64,7 +64,7 @@ type Size struct {
 
 // SourceSize counts the readable pages of a source and their chunks.
 func (s *Store) SourceSize(ctx context.Context, name string) (n Size, err error) {
-	err = s.index.QueryRowContext(ctx, "SELECT count(*), coalesce(sum(chunks), 0) FROM documents WHERE source = $1 AND skip = ''", name).
+	err = s.index.QueryRowContext(ctx, "SELECT count(*), coalesce(sum(chunks), 0) FROM documents WHERE source = $1 AND chunks > 0", name).
 		Scan(&n.Documents, &n.Passages)
 	return n, err
 }

@@ -21,7 +21,8 @@ func read(ctx context.Context, db *sql.DB, f func(*sql.Tx) error) error {
 	return transact(ctx, db, &sql.TxOptions{ReadOnly: true, Isolation: sql.LevelRepeatableRead}, f)
 }
 
-func transact(ctx context.Context, db *sql.DB, opts *sql.TxOptions, f func(*sql.Tx) error) error {
+func transact(ctx context.Context, db *sql.DB, opts *sql.TxOptions, f func(*sql.Tx) error) (err error) {
+	defer func() { err = Explain(err) }()
 	tx, err := db.BeginTx(ctx, opts)
 	if err != nil {
 		return err
@@ -34,7 +35,8 @@ func transact(ctx context.Context, db *sql.DB, opts *sql.TxOptions, f func(*sql.
 }
 
 // each calls f on every row of a query.
-func each(ctx context.Context, q querier, f func(*sql.Rows) error, query string, args ...any) error {
+func each(ctx context.Context, q querier, f func(*sql.Rows) error, query string, args ...any) (err error) {
+	defer func() { err = Explain(err) }()
 	rows, err := q.QueryContext(ctx, query, args...)
 	if err != nil {
 		return err

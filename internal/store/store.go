@@ -12,12 +12,12 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net/url"
 	"os"
 	"path/filepath"
 
 	"github.com/gofrs/flock"
-	_ "modernc.org/sqlite" // the driver
 )
 
 // A Store is safe for concurrent use, also by several processes.
@@ -44,11 +44,17 @@ func Open(ctx context.Context, dir string) (*Store, error) {
 	}
 	defer unlock()
 	if s.index, err = s.openFile(ctx, "index", "synchronous(NORMAL)"); err != nil {
-		return nil, fmt.Errorf("cannot open %s (%w); if it is damaged, delete it and run `bot ingest`", s.file("index"), err)
+		return nil, s.errOpen("index", err)
+	}
+	// A new state beside old documents would hide the loss, and lift each channel's limits.
+	if info, err := os.Stat(s.file("state")); errors.Is(err, fs.ErrNotExist) || err == nil && info.Size() == 0 {
+		if head, _ := s.Head(ctx); head.Revision > 0 {
+			return nil, errors.Join(s.errFile("state"), s.index.Close())
+		}
 	}
 	if s.state, err = s.openFile(ctx, "state", "synchronous(FULL)", "secure_delete(ON)"); err != nil {
 		_ = s.index.Close()
-		return nil, fmt.Errorf("cannot open %s (%w); if it is damaged, restore a backup", s.file("state"), err)
+		return nil, s.errOpen("state", err)
 	}
 	return s, nil
 }
@@ -56,7 +62,7 @@ func Open(ctx context.Context, dir string) (*Store, error) {
 func (s *Store) file(name string) string { return filepath.Join(s.dir, name+".db") }
 
 func (s *Store) openFile(ctx context.Context, name string, pragmas ...string) (*sql.DB, error) {
-	query := url.Values{"_txlock": {"immediate"}, "_pragma": append(pragmas, "busy_timeout(30000)", "journal_size_limit(33554432)")}
+	query := url.Values{"_txlock": {"immediate"}, "_pragma": append(pragmas, "busy_timeout(30000)", "cell_size_check(ON)", "journal_size_limit(33554432)")}
 	db, err := sql.Open("sqlite", "file:"+(&url.URL{Path: filepath.ToSlash(s.file(name))}).EscapedPath()+"?"+query.Encode())
 	if err != nil {
 		return nil, err

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"crypto/rand"
 	"database/sql"
 	"errors"
 	"unsafe"
@@ -27,6 +28,27 @@ func (s *Store) UseEmbedder(ctx context.Context, id string) error {
 	})
 }
 
+// DropVectors deletes all vectors, and voids what is derived from them.
+func (s *Store) DropVectors(ctx context.Context) error {
+	return s.edit(ctx, func(e *edit) {
+		e.exec("DELETE FROM vectors")
+		e.exec("UPDATE head SET epoch = $1", rand.Text())
+		e.next()
+	})
+}
+
+// Specimen returns the oldest chunk that has a vector. The vector is nil if there is none.
+func (s *Store) Specimen(ctx context.Context) (text string, vector []float32, err error) {
+	err = each(ctx, s.index, func(rows *sql.Rows) error {
+		var blob sql.RawBytes
+		err := rows.Scan(&text, &blob)
+		vector = make([]float32, len(blob)/4)
+		copy(bytesOf(vector), blob)
+		return err
+	}, "SELECT c.text, v.vector FROM chunks c JOIN vectors v ON v.hash = c.hash ORDER BY c.id LIMIT 1")
+	return text, vector, err
+}
+
 const unembedded = "FROM chunks c WHERE NOT EXISTS (SELECT 1 FROM vectors v WHERE v.hash = c.hash)"
 
 // Unembedded returns the next chunks after an id that have no vector. Two may share a hash.
@@ -38,7 +60,7 @@ func (s *Store) Unembedded(ctx context.Context, after int64, limit int) ([]Text,
 // CountUnembedded returns how many chunks have no vector.
 func (s *Store) CountUnembedded(ctx context.Context) (n int, err error) {
 	err = s.index.QueryRowContext(ctx, "SELECT count(*) "+unembedded).Scan(&n)
-	return n, err
+	return n, Explain(err)
 }
 
 // PutVectors stores a vector for each text.

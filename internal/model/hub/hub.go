@@ -29,6 +29,14 @@ type Repo struct {
 
 const attempts = 3
 
+// limit returns the most bytes that a file may have, so that a reply without end cannot fill the disk.
+func limit(file string) int64 {
+	if strings.HasSuffix(file, ".safetensors") {
+		return 4 << 30
+	}
+	return 64 << 20
+}
+
 // A statusError is the hub's refusal.
 type statusError int
 
@@ -174,7 +182,10 @@ func (r *Repo) download(ctx context.Context, file, part string) (again bool, err
 	}
 	m.total = m.done + resp.ContentLength
 	defer m.end()
-	if _, err = io.Copy(io.MultiWriter(f, m), resp.Body); err != nil {
+	if _, err = io.Copy(io.MultiWriter(f, m), http.MaxBytesReader(nil, resp.Body, limit(file)-m.done)); err != nil {
+		if _, large := errors.AsType[*http.MaxBytesError](err); large {
+			return false, errors.Join(fmt.Errorf("it is over %d MB; check the model's name and HF_ENDPOINT", limit(file)>>20), f.Close(), os.Remove(part))
+		}
 		err = cmp.Or(context.Cause(ctx), err)
 	}
 	return true, cmp.Or(err, f.Sync(), f.Close())

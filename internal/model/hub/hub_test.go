@@ -77,3 +77,17 @@ func TestFailedDownloadLeavesNoFile(t *testing.T) {
 		}
 	}
 }
+
+func TestAReplyWithoutEndIsCutAndDeleted(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = w.Write(make([]byte, limit("config.json")+1))
+	}))
+	defer server.Close()
+	t.Setenv("HF_ENDPOINT", server.URL)
+	t.Setenv("HF_HUB_OFFLINE", "")
+	dir := t.TempDir()
+	err := (&Repo{Name: "a/b", Revision: "main"}).Get(t.Context(), "config.json", dir)
+	if left, _ := os.ReadDir(dir); err == nil || !strings.Contains(err.Error(), "over 64 MB") || len(left) > 0 {
+		t.Errorf("%v, and %v is left", err, left)
+	}
+}
