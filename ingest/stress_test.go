@@ -6,6 +6,10 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"pinpoint/internal/corpus"
+	"pinpoint/internal/store"
+	"pinpoint/internal/store/storetest"
 )
 
 func TestARefusedPassageHoldsUpNoOther(t *testing.T) {
@@ -42,4 +46,23 @@ func TestScannedPagesAreNamedOnEverySync(t *testing.T) {
 	if size, err := r.Store.SourceSize(t.Context(), src.Name); err != nil || size.Documents != 1 || !strings.Contains(r.text(), "The pool is full.") {
 		t.Errorf("%+v, %v: %s", size, err, r.text())
 	}
+}
+
+func TestOddTextIsStoredSmallAndReadable(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, s *store.Store) {
+		r := rigOn(t, s, map[string]string{
+			"long.md":  "# " + strings.Repeat("word ", 2000) + "\n\nThe pool.",
+			"nul.json": `{"openapi": "3.0.0", "paths": {"/a": {"get": {"summary": "The\u0000 pool", "description": "It is\u0000 full."}}}}`,
+		})
+		r.expect(r.add(r.dir, func(s *corpus.Source) { s.BaseURL = "https://docs.example.com" }), "+long.md +nul.json")
+		passages, err := s.Passages(t.Context(), []int64{1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16})
+		if r.must(err); len(passages[2].URL) > 100 || !strings.Contains(fmt.Sprint(passages), "It is full.") {
+			t.Errorf("got %.200v", passages)
+		}
+	})
+}
+
+func TestAFileOfCountlessPartsIsSkipped(t *testing.T) {
+	r := newRig(t, map[string]string{"a.md": "The pool.", "cells.md": "|a|\n|-|\n" + strings.Repeat("|c|\n", 600_000), "tags.html": strings.Repeat("<p>x", 1_600_000)})
+	r.skipped(r.expect(r.add(r.dir, nil), "+a.md"), map[string]string{"cells.md": "split it", "tags.html": "split it"})
 }

@@ -24,6 +24,9 @@ import (
 // parseBudget is the bytes of files that are parsed at once. A larger file is parsed alone.
 const parseBudget = 16 << 20
 
+// maxAnchor keeps a heading of any length from being stored with each passage below it.
+const maxAnchor = 1000
+
 // text syncs the text of a source, whose lock is held, and records how that went.
 func (s *Syncer) text(ctx context.Context, name string, r *run, e model.Embedder) (_ SourceReport, err error) {
 	r.Syncer, r.report.Source, r.seen, r.failed = s, name, map[string]bool{}, map[string]string{}
@@ -180,6 +183,11 @@ func (r *run) read(ctx context.Context, f source.File, page corpus.Page) (o outc
 	}
 	cut := chunk.Cut(f.Path, doc, r.recipe.fits)
 	page.Title, page.Chunks, page.Mentions = cut.Title, cut.Chunks, cut.Mentions
+	for i, c := range page.Chunks {
+		if len(c.Anchor) > maxAnchor {
+			page.Chunks[i].Anchor = ""
+		}
+	}
 	if len(page.Chunks) == 0 {
 		page.Skip = "the file has no text"
 	}

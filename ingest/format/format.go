@@ -27,6 +27,7 @@ const (
 	MaxSize     = 128 << 20 // bytes of any file
 	maxText     = 32 << 20  // bytes of a file in a text format
 	maxUnpacked = 256 << 20 // bytes that a file may expand to
+	maxParts    = 1_500_000 // lines, table cells and tags of a text, each of which can take 1 KB of memory
 	maxDepth    = 100       // levels of nested lists, quotes and definitions
 	maxTime     = 5 * time.Minute
 )
@@ -42,6 +43,7 @@ var (
 	errEmpty  = errors.New("the file has no text")
 	errBinary = errors.New("the file holds binary data, not text; check its extension or save it as UTF-8")
 	errDeep   = errors.New("the file is nested too deeply; flatten its structure")
+	errParts  = errors.New("the file has over 1.5 million lines, table cells and tags; split it")
 	errSlow   = fmt.Errorf("reading the file took over %.0f minutes; split it", maxTime.Minutes())
 )
 
@@ -146,6 +148,9 @@ func textual(parse func(string) (corpus.Document, error)) parser {
 		s, err := decode(data)
 		if err != nil {
 			return corpus.Document{}, err
+		}
+		if strings.Count(s, "\n")+strings.Count(s, "|")+strings.Count(s, "<") > maxParts {
+			return corpus.Document{}, errParts
 		}
 		return parse(s)
 	}

@@ -91,6 +91,9 @@ func (s *Store) Empty(ctx context.Context) (bool, error) {
 
 // Backup writes a snapshot of everything but what is derived. It holds up no writer.
 func (s *Store) Backup(ctx context.Context, w io.Writer) (RowCounts, error) {
+	if err := s.CheckFiles(ctx); err != nil { // or a backup that lacks rows could replace a whole one
+		return nil, err
+	}
 	sc, err := readSchema(ctx)
 	if err != nil {
 		return nil, err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -97,10 +98,18 @@ func (s *Store) Catalog(ctx context.Context, since Head) (head Head, added []Ent
 		added, err = collect(ctx, tx, func(e *Entry) []any {
 			return []any{&e.ID, &e.Chunks, &e.Source, &e.Path, &e.Language, &e.defines, &e.Mentions, &e.prose}
 		}, `SELECT id, chunks, source, path, language, defines, mentions, prose
-			FROM documents JOIN names ON document = id WHERE id > $1 AND chunks > 0 ORDER BY id`, since.Revision)
+			FROM documents JOIN names ON document = id WHERE id > $1 ORDER BY id`, since.Revision)
+		all := len(added)
+		if err == nil && since.Revision == 0 {
+			err = tx.QueryRowContext(ctx, "SELECT count(*) FROM documents").Scan(&all)
+		}
+		// A document that went missing here would be "not in the docs".
+		if err == nil && (all != len(added) || slices.ContainsFunc(added, func(e Entry) bool { return zeroed(e.Path, e.defines, e.Mentions) })) {
+			return ErrDamaged
+		}
 		return err
 	})
-	return head, added, gone, err
+	return head, slices.DeleteFunc(added, func(e Entry) bool { return e.Chunks == 0 }), gone, err
 }
 
 // Passages returns those of the chunks that still exist.
@@ -110,10 +119,13 @@ func (s *Store) Passages(ctx context.Context, ids []int64) (map[int64]corpus.Pas
 	for _, id := range ids {
 		list = strconv.AppendInt(append(list, ','), id, 10)
 	}
-	return passages, each(ctx, s.index, func(rows *sql.Rows) error {
+	err := each(ctx, s.index, func(rows *sql.Rows) error {
 		var p corpus.Passage
 		var anchor string
 		err := rows.Scan(&p.ID, &p.Source, &p.Path, &p.Title, &p.Heading, &p.URL, &anchor, &p.Text, (*moment)(&p.Updated))
+		if err == nil && zeroed(p.Path, p.Text) {
+			return ErrDamaged
+		}
 		if page, ok := strings.CutPrefix(anchor, "page="); ok {
 			p.Page, _ = strconv.Atoi(page)
 		}
@@ -124,4 +136,13 @@ func (s *Store) Passages(ctx context.Context, ids []int64) (map[int64]corpus.Pas
 		return err
 	}, `SELECT c.id, source, path, title, heading, url, anchor, text, updated
 		FROM chunks c JOIN documents d ON d.id = c.document WHERE c.id IN (`+string(list)+")")
+	for _, id := range ids {
+		if _, ok := passages[id]; !ok && err == nil { // it must have gone with its document
+			var ends []int64
+			if ends, err = column[int64](ctx, s.index, "SELECT id + chunks FROM documents WHERE id < $1 ORDER BY id DESC LIMIT 1", id); ends != nil && ends[0] >= id {
+				err = ErrDamaged
+			}
+		}
+	}
+	return passages, err
 }

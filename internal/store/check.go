@@ -1,10 +1,12 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"database/sql"
 	"maps"
+	"os"
 	"slices"
 )
 
@@ -21,17 +23,28 @@ func (s *Store) CheckFiles(ctx context.Context) error {
 	if s.postgres() {
 		return nil
 	}
-	for _, f := range []struct {
-		db   *sql.DB
-		name string
-	}{{s.state, "state"}, {s.index, "index"}} {
-		var verdict string
-		if err := f.db.QueryRowContext(ctx, "PRAGMA integrity_check(1)").Scan(&verdict); err != nil || verdict != "ok" {
-			if ctx.Err() != nil {
-				return ctx.Err()
-			}
-			return s.errFile(f.name)
-		}
+	if err := s.checkFile(ctx, s.state, "state", "1"); err != nil {
+		return err
+	}
+	return s.checkFile(ctx, s.index, "index", "1")
+}
+
+// checkState is quick enough for each start. Rows of a lost sector vanish with
+// no error, so in a large file it still checks the tables that say who sees what.
+func (s *Store) checkState(ctx context.Context) error {
+	if info, err := os.Stat(s.file("state")); err == nil && info.Size() < 2<<20 {
+		return s.checkFile(ctx, s.state, "state", "1")
+	}
+	return cmp.Or(s.checkFile(ctx, s.state, "state", "sources"), s.checkFile(ctx, s.state, "state", "slack_channels"))
+}
+
+// checkFile checks one table, or given "1" all of them up to the first fault.
+func (s *Store) checkFile(ctx context.Context, db *sql.DB, name, what string) error {
+	var verdict string
+	if err := db.QueryRowContext(ctx, "PRAGMA integrity_check("+what+")").Scan(&verdict); err != nil {
+		return s.errOpen(name, err)
+	} else if verdict != "ok" {
+		return s.errFile(name)
 	}
 	return nil
 }

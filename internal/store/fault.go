@@ -3,6 +3,8 @@ package store
 import (
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"syscall"
 
 	"modernc.org/sqlite"
@@ -20,12 +22,17 @@ func Explain(err error) error {
 		return err
 	}
 	switch code := codeOf(err); {
-	case code == codes.SQLITE_CORRUPT:
+	case code == codes.SQLITE_CORRUPT, strings.Contains(err.Error(), "converting NULL"): // no column may be NULL
 		return fmt.Errorf("%w (%w)", ErrDamaged, err)
 	case code == codes.SQLITE_FULL, code == codes.SQLITE_IOERR, errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EFBIG):
 		return fmt.Errorf("%w (%w)", errDisk, err)
 	}
 	return err
+}
+
+// zeroed reports whether a text holds the zeros of a lost sector, which SQLite does not notice.
+func zeroed(texts ...string) bool {
+	return slices.ContainsFunc(texts, func(text string) bool { return strings.IndexByte(text, 0) >= 0 })
 }
 
 // codeOf returns SQLite's primary result code, or 0.
@@ -45,7 +52,7 @@ func (s *Store) errFile(name string) error {
 
 // errOpen advises giving a file up only if it is damaged.
 func (s *Store) errOpen(name string, err error) error {
-	if code := codeOf(err); code == codes.SQLITE_CORRUPT || code == codes.SQLITE_NOTADB {
+	if code := codeOf(err); code == codes.SQLITE_CORRUPT || code == codes.SQLITE_NOTADB || errors.Is(err, ErrDamaged) {
 		return s.errFile(name)
 	} else if code == codes.SQLITE_CANTOPEN || code == codes.SQLITE_READONLY {
 		return fmt.Errorf("cannot write %s (%w); check its permissions and the disk's free space", s.file(name), err)

@@ -72,22 +72,25 @@ func (s *Store) Put(ctx context.Context, pages ...corpus.Page) error {
 			e.remove(p.Source, p.Path)
 			id := e.next()
 			e.exec("INSERT INTO documents VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)",
-				id, p.Source, p.Path, p.Title, p.URL, p.Language, millis(p.Updated), p.Stamp, p.Hash, p.Skip, len(p.Chunks))
+				id, p.Source, p.Path, noNUL(p.Title), p.URL, p.Language, millis(p.Updated), p.Stamp, p.Hash, p.Skip, len(p.Chunks))
 			defines, prose := []byte{}, []byte{}
 			var rows [][]any
 			for i, c := range p.Chunks {
 				sum := sha256.Sum256([]byte(c.Text))
-				rows = append(rows, []any{e.next(), id, int64(binary.LittleEndian.Uint64(sum[:])), c.Heading, c.Anchor, c.Text})
+				rows = append(rows, []any{e.next(), id, int64(binary.LittleEndian.Uint64(sum[:])), noNUL(c.Heading), noNUL(c.Anchor), noNUL(c.Text)})
 				prose = append(prose, byte(min(c.Prose()/8, 255)))
 				for _, name := range c.Defines {
 					defines = fmt.Appendf(defines, "%d %d %s\n", i+1, name.Place, name.Text)
 				}
 			}
 			s.insert(e, "chunks", rows, "")
-			e.exec("INSERT INTO names VALUES ($1, $2, $3, $4)", id, string(defines), strings.Join(p.Mentions, "\n"), prose)
+			e.exec("INSERT INTO names VALUES ($1, $2, $3, $4)", id, noNUL(string(defines)), noNUL(strings.Join(p.Mentions, "\n")), prose)
 		}
 	})
 }
+
+// noNUL drops what PostgreSQL refuses in a text, and what here means damage. An escape in JSON can write one.
+func noNUL(s string) string { return strings.ReplaceAll(s, "\x00", "") }
 
 // Touch stores the URL, time and stamp of pages whose content is unchanged.
 func (s *Store) Touch(ctx context.Context, pages ...corpus.Page) error {

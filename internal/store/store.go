@@ -56,6 +56,9 @@ func Open(ctx context.Context, dir string) (*Store, error) {
 		_ = s.index.Close()
 		return nil, s.errOpen("state", err)
 	}
+	if err := s.checkState(ctx); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
 	return s, nil
 }
 
