@@ -78,6 +78,9 @@ func (w Answerer) write(ctx context.Context, q corpus.Question, passages []corpu
 		fault(corpus.FaultLLM, err.Error())
 		return "The language model did not answer, so here is what the docs say.", false
 	}
+	if n := reply.PromptTokens; n > 0 && n < tokens(system+text)/3 {
+		fault(corpus.FaultModel, "the LLM's server seems to have cut the prompt; set BOT_LLM_CONTEXT to its window")
+	}
 	if strings.Contains(reply.Text, useless) {
 		a.Outcome = corpus.NotFound
 		return "", true

@@ -6,7 +6,6 @@ import (
 
 	"pinpoint/internal/corpus"
 	"pinpoint/internal/ident"
-	"pinpoint/internal/model"
 )
 
 // subjects returns the identifiers that a question is about, of the given statuses.
@@ -79,9 +78,9 @@ func described(r corpus.Result, passages []corpus.Hit) bool {
 	return r.Fit.Words > 4 && slices.ContainsFunc(passages, func(h corpus.Hit) bool { return h.Ranks.Rerank > 0 && h.Scores.Rerank > 0 })
 }
 
-// relevant reports whether the docs are about the question at all. No one sign
-// tells symptoms in lay words from small talk, so three are weighed, by a
-// logistic fit that holds for the default embedder's scale alone.
+// relevant reports whether the docs are about the question at all. The
+// cross-encoder can say yes but hardly no, since it scores symptoms in lay words
+// as low as small talk. The margin is on the default embedder's scale.
 func relevant(r corpus.Result, passages []corpus.Hit) bool {
 	logit := math.Inf(-1)
 	for _, h := range passages {
@@ -92,8 +91,8 @@ func relevant(r corpus.Result, passages []corpus.Hit) bool {
 	switch {
 	case logit > -4:
 		return true
-	case r.Fit.Embedder == model.DefaultEmbedderID:
-		return 0.3*max(logit, -11)+33.5*r.Fit.Nearest+43.3*r.Fit.Topic > 46.7
+	case r.Fit.Stray > 0:
+		return r.Fit.Near-0.6*r.Fit.Stray > 0.265
 	case math.IsInf(logit, -1):
 		return slices.ContainsFunc(passages, func(h corpus.Hit) bool { return h.Ranks.BM25 > 0 })
 	}

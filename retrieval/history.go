@@ -15,16 +15,16 @@ var pronouns = []string{"it", "its", "this", "that", "they", "them", "these", "t
 // recall adds what earlier turns say to a follow-up: their subject, if it has
 // none and points back, and their words at a low weight.
 func (s *search) recall(ctx context.Context, history []string) error {
-	if len(history) == 0 || s.hasSubject() {
+	if len(history) == 0 || slices.ContainsFunc(s.found, s.settles) || s.unknownSubject() {
 		return nil
 	}
-	for asker := (len(history) - 1) &^ 1; asker >= max(0, len(history)-maxTurns) && s.pointsBack(s.wordings[0]); asker -= 2 {
+	for asker := (len(history) - 1) &^ 1; asker >= max(0, len(history)-maxTurns) && !s.hasSubject() && s.pointsBack(s.wordings[0]); asker -= 2 {
 		turn := newWording(history[asker], 0, 0)
 		earlier, err := s.resolve(ctx, turn)
 		if err != nil {
 			return err
 		}
-		if len(earlier) > 0 && earlier[0].Subject {
+		if len(earlier) > 0 && earlier[0].Subject && !earlier[0].soft {
 			s.found = append(slices.DeleteFunc(earlier, func(f *found) bool { return !f.Subject }), s.found...)
 			break
 		}
@@ -32,8 +32,17 @@ func (s *search) recall(ctx context.Context, history []string) error {
 			break // the topic changed there
 		}
 	}
-	asker := (len(history) - 1) &^ 1
-	s.wordings = append(s.wordings, newWording(strings.Join(history[asker:], "\n"), 0.5, 0.1))
+	var asked []string
+	last := (len(history) - 1) &^ 1
+	for asker := last; asker >= max(0, len(history)-maxTurns); asker -= 2 {
+		asked = append(asked, history[asker])
+	}
+	weight := 0.15
+	if s.pointsBack(s.wordings[0]) {
+		weight, s.query = 2*weight, s.query+"\n"+asked[0][:min(len(asked[0]), 300)]
+	}
+	s.wordings = append(s.wordings,
+		newWording(strings.Join(asked, "\n"), weight, weight/2), newWording(strings.Join(history[last:], "\n"), weight, weight/3))
 	return nil
 }
 

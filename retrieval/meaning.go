@@ -10,6 +10,7 @@ import (
 
 	"github.com/tphakala/simd/f32"
 
+	"pinpoint/internal/model"
 	"pinpoint/internal/store"
 )
 
@@ -19,6 +20,7 @@ type background struct {
 	head   store.Head
 	sample [][]float32
 	mean   []float32
+	topics [][]float32 // of elsewhere
 }
 
 func (b *background) at(ctx context.Context, s *store.Store, head store.Head) (sample [][]float32, mean []float32, err error) {
@@ -38,14 +40,7 @@ func (b *background) at(ctx context.Context, s *store.Store, head store.Head) (s
 }
 
 // embed returns the weighted mean of the wordings' vectors, at unit length.
-func (s *search) embed(ctx context.Context) ([]float32, error) {
-	embedder, err := s.models.Embedder()
-	if err != nil {
-		return nil, err
-	}
-	if embedder.ID() != s.head.Embedder {
-		return nil, errWidth
-	}
+func (s *search) embed(ctx context.Context, embedder model.Embedder) ([]float32, error) {
 	var sum []float32
 	for _, w := range s.wordings {
 		if w.weight == 0 {
@@ -73,7 +68,14 @@ func normalise(v []float32) (length float64) {
 // nearest is the vector leg. Half the mean vector is taken from the question's,
 // or the passages that are near to everything would win.
 func (s *search) nearest(ctx context.Context, plain bool) ([]Scored, error) {
-	vector, err := s.embed(ctx)
+	embedder, err := s.models.Embedder()
+	if err != nil {
+		return nil, err
+	}
+	if embedder.ID() != s.head.Embedder {
+		return nil, errWidth
+	}
+	vector, err := s.embed(ctx, embedder)
 	if err != nil {
 		return nil, err
 	}
@@ -84,7 +86,11 @@ func (s *search) nearest(ctx context.Context, plain bool) ([]Scored, error) {
 	if len(mean) != len(vector) {
 		return nil, errWidth
 	}
-	s.fit.Topic = float64(f32.DotProduct(vector, mean) / f32.DotProduct(mean, mean))
+	if embedder.ID() == model.DefaultEmbedderID && !plain && !slices.ContainsFunc(s.found, s.settles) {
+		if s.fit.Stray, err = s.background.stray(ctx, embedder, vector); err != nil {
+			return nil, err
+		}
+	}
 	if !plain {
 		f32.AddScaled(vector, -0.5, mean)
 	}
@@ -93,7 +99,10 @@ func (s *search) nearest(ctx context.Context, plain bool) ([]Scored, error) {
 	if top = slices.DeleteFunc(top, func(c Scored) bool { return !s.filter.Allow(c.ID) }); len(top) == 0 || plain {
 		return top, err
 	}
-	s.fit.Nearest, s.fit.Embedder = top[0].Score*length, s.head.Embedder
+	nearest := top[:min(len(top), 10, s.chunks/100+1)]
+	for _, c := range nearest {
+		s.fit.Near += (c.Score*length + 0.5*float64(f32.DotProduct(mean, mean))) / float64(len(nearest))
+	}
 	usual := make([]float64, len(sample))
 	for i, v := range sample {
 		usual[i] = float64(f32.DotProduct(vector, v))

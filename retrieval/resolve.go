@@ -325,7 +325,7 @@ func (r reading) promote(ctx context.Context, all []*found) error {
 		if f.weight != hint || f.defs == nil || r.words-(f.to-f.from) > brief*(f.to-f.from) {
 			continue
 		}
-		counts, err := r.counts(ctx, append([]string{f.Text}, words...))
+		counts, err := r.counts(ctx, append([]string{f.asked}, words...))
 		if err != nil {
 			return err
 		}
@@ -347,16 +347,18 @@ func (r reading) weighWords(ctx context.Context, all []*found) error {
 		if !f.soft && !f.word || f.weight < sure {
 			continue
 		}
-		counts, err := r.counts(ctx, []string{f.Text})
+		counts, err := r.counts(ctx, []string{f.asked})
 		if err != nil {
 			return err
 		}
-		alone := r.words-(f.to-f.from) <= 1
-		if f.word {
+		switch others := r.words - (f.to - f.from); {
+		case f.to-f.from > 1:
+			f.soft = others > 0
+		case f.word:
 			f.weight = max(sure, f.weight-0.03*math.Log(float64(counts[0]+1)))
-			f.soft = !alone && counts[0] > often && f.weight < 0.65
-		} else {
-			f.soft = !alone && (counts[0] > seldom || f.to-f.from > 1)
+			f.soft = others > 0 && (counts[0] > often && f.weight < 0.65 || f.Text[0] == '-' && counts[0] > seldom)
+		default:
+			f.soft = counts[0] > seldom && (others > 0 || f.Text != f.asked)
 		}
 	}
 	return nil

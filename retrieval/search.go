@@ -45,7 +45,8 @@ type search struct {
 	filter    Filter
 	analyzers []*ident.Analyzer // one for each of languages
 	wordings  []wording
-	words     int // with content, in the question
+	query     string // for the cross-encoder
+	words     int    // with content, in the question
 	found     []*found
 	fit       corpus.Fit
 	trace     corpus.Trace
@@ -66,6 +67,7 @@ func (ix *Index) begin(ctx context.Context, text string, scope corpus.Scope) (*s
 	for _, language := range v.languages {
 		s.analyzers = append(s.analyzers, ident.NewAnalyzer(language))
 	}
+	s.query = s.wordings[0].text
 	s.words, s.trace.Stages = s.count(s.wordings[0]), map[string]float64{}
 	s.found, err = s.resolve(ctx, s.wordings[0])
 	return s, err
@@ -104,6 +106,11 @@ func (ix *Index) Search(ctx context.Context, q corpus.Question, o Options) (r co
 }
 
 func (s *search) run(ctx context.Context, o Options) ([]corpus.Hit, error) {
+	for _, f := range s.found { // the catalogue may have moved on since the view was taken
+		if slices.ContainsFunc(f.defs, func(d *definition) bool { return s.pageOf(d.chunk) != d.page }) {
+			return nil, errStale
+		}
+	}
 	settled := !o.Plain && slices.ContainsFunc(s.found, s.settles)
 	if o.Rewrite != nil && !o.NoRewrite && !o.Plain && !settled && !s.unknownSubject() {
 		s.rewrite(ctx, o.Rewrite)
@@ -155,10 +162,10 @@ func (s *search) rewrite(ctx context.Context, rewrite func(context.Context) (str
 		return
 	}
 	for i := range s.wordings {
-		s.wordings[i].weight *= 0.3
-		s.wordings[i].terms *= 0.3
+		s.wordings[i].weight *= 0.15
+		s.wordings[i].terms *= 0.15
 	}
-	s.wordings, s.trace.Rewrite = slices.Insert(s.wordings, 0, newWording(text, 1, 1)), text
+	s.wordings, s.query, s.trace.Rewrite = append(s.wordings, newWording(text, 1, 1)), text, text
 }
 
 // candidates runs the two legs side by side.

@@ -84,7 +84,7 @@ func (v *vectors) load(ctx context.Context, head store.Head) (err error) {
 		}
 		norm := f32.DotProduct(vector, vector)
 		if len(vector) != len(v.mean) || !(norm > 0.9 && norm < 1.1) {
-			return errors.New("a stored vector is damaged; delete index.db and run `bot ingest`")
+			return errors.New("a stored vector is damaged; run `bot doctor --repair`")
 		}
 		vector = slices.Clone(vector)
 		ids, fresh = append(ids, id), append(fresh, vector)

@@ -44,7 +44,7 @@ func (s *search) rerank(ctx context.Context, hits []*corpus.Hit) error {
 	for i, h := range hits {
 		texts[i] = h.Text
 	}
-	logits, err := reranker.Rerank(ctx, s.wordings[0].text, texts)
+	logits, err := reranker.Rerank(ctx, s.query, texts)
 	if err != nil {
 		return err
 	}

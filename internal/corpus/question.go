@@ -116,10 +116,9 @@ const (
 
 // A Fit says how near a question is to the docs as a whole.
 type Fit struct {
-	Words    int     `json:"words"`   // of the question that say something about its topic
-	Topic    float64 `json:"topic"`   // its likeness to the mean passage; 1 is a usual passage's
-	Nearest  float64 `json:"nearest"` // its cosine to the nearest passage, less half that passage's to the mean
-	Embedder string  `json:"-"`       // on whose scale those two are; empty if there are none
+	Words int     `json:"words"` // of the question that say something about its topic
+	Near  float64 `json:"near"`  // about its mean cosine to the nearest passages
+	Stray float64 `json:"stray"` // its cosine to the nearest topic of small talk; 0 except with the default embedder
 }
 
 // A Result is the outcome of a search.
