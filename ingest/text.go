@@ -175,6 +175,8 @@ func (r *run) read(ctx context.Context, f source.File, page corpus.Page) (o outc
 	doc, err := format.Parse(ctx, cmp.Or(f.Name, f.Path), data)
 	if ctx.Err() != nil {
 		return outcome{page: page, err: ctx.Err()}
+	} else if errors.Is(err, format.ErrReader) {
+		return outcome{page: page, err: err}
 	} else if err != nil {
 		page.Skip = printable(err.Error()) // it may quote the file
 		if !errors.Is(err, format.ErrPartial) {

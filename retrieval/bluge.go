@@ -94,6 +94,7 @@ func (p *postings) write(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	p.store.Settle(ctx)
 	at := mark{head.Epoch, ident.Analysis, 0}
 	s, err := p.open()
 	if err == nil {

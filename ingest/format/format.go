@@ -36,6 +36,9 @@ const (
 // as JSON that is not OpenAPI.
 var ErrUnsupported = errors.New("the file is not in a supported format")
 
+// ErrReader is no fault of the file, which may well be read later.
+var ErrReader = errors.New("the PDF reader could not start")
+
 // ErrPartial comes with a document that lacks a part of its file.
 var ErrPartial = errors.New("only a part of the file is indexed")
 

@@ -55,11 +55,11 @@ func parsePDF(ctx context.Context, data []byte) (corpus.Document, error) {
 	}
 	pool, err := pdfEngine()
 	if err != nil {
-		return corpus.Document{}, fmt.Errorf("the PDF reader could not start: %w", err)
+		return corpus.Document{}, fmt.Errorf("%w: %w", ErrReader, err)
 	}
 	engine, err := pool.GetInstanceWithContext(ctx)
 	if err != nil {
-		return corpus.Document{}, fmt.Errorf("the PDF reader could not start: %w", err)
+		return corpus.Document{}, fmt.Errorf("%w: %w", ErrReader, err)
 	}
 	stop := context.AfterFunc(ctx, func() { _ = engine.Kill() })
 	defer func() {

@@ -187,3 +187,23 @@ func TestIngestOnAFullDiskSaysSoAndGoesOnLater(t *testing.T) {
 		t.Error("nothing is found")
 	}
 }
+
+// A power cut can take the end of SQLite's write-ahead log, and leave the keyword index whole.
+func TestALostJournalLeavesNoStaleKeywordsAndNoOpenChannel(t *testing.T) {
+	t.Parallel()
+	m, in := newManual(t), newInstall(t)
+	in.run("ingest", m.dir, "--name", "relay", "--public")
+	s := in.serve() // it keeps the journals from being merged
+	m.edit(10)
+	in.run("ingest")
+	in.run("sources", "internal", "relay")
+	in.run("channels", "C0123ABCD", "--sources", "relay")
+	s.kill()
+	for _, name := range []string{"index.db-wal", "state.db-wal"} {
+		must(t, os.Remove(filepath.Join(in.data(), name)))
+	}
+	mustHold(t, in.run("channels")+in.run("sources"), "C0123ABCD", "internal")
+	m.edit(40)
+	in.run("ingest")
+	m.expectIn(in)
+}

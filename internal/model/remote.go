@@ -29,9 +29,9 @@ type remoteEmbedder struct {
 	name           string
 	query, passage string // prefixes
 	server         *server
-	client         *openai.Client
-	batch          atomic.Int64 // the most texts that the server is thought to take
-	width          atomic.Int64 // of the first vector seen
+	client, hasty  *openai.Client // for passages, and for a question, which is tried only twice
+	batch          atomic.Int64   // the most texts that the server is thought to take
+	width          atomic.Int64   // of the first vector seen
 }
 
 func newRemoteEmbedder(spec Spec) (Embedder, error) {
@@ -43,7 +43,9 @@ func newRemoteEmbedder(spec Spec) (Embedder, error) {
 		return nil, err
 	}
 	s.attempts, s.maxReply = 5, 64<<20
-	e := &remoteEmbedder{name: spec.Name, server: s, client: s.client()}
+	hasty := *s
+	hasty.attempts = 2
+	e := &remoteEmbedder{name: spec.Name, server: s, client: s.client(), hasty: hasty.client()}
 	e.query, e.passage = knownPrefixes(spec.Name)
 	e.batch.Store(remoteBatch)
 	return e, nil
@@ -78,7 +80,7 @@ func (e *remoteEmbedder) Fits(text string) bool { return len(text) <= remoteByte
 func (e *remoteEmbedder) Query(ctx context.Context, text string) ([]float32, error) {
 	ctx, cancel := context.WithTimeout(ctx, questionTimeout)
 	defer cancel()
-	vectors, err := e.embed(ctx, e.query, []string{cut(text, remoteBytes)})
+	vectors, err := e.embed(ctx, e.hasty, e.query, []string{cut(text, remoteBytes)})
 	if err != nil {
 		return nil, err
 	}
@@ -86,12 +88,12 @@ func (e *remoteEmbedder) Query(ctx context.Context, text string) ([]float32, err
 }
 
 func (e *remoteEmbedder) Passages(ctx context.Context, texts []string) ([][]float32, error) {
-	return e.embed(ctx, e.passage, texts)
+	return e.embed(ctx, e.client, e.passage, texts)
 }
 
 // embed halves a batch that the server refuses, since limits on it are not
 // published, and at last halves a single text that is too long.
-func (e *remoteEmbedder) embed(ctx context.Context, prefix string, texts []string) ([][]float32, error) {
+func (e *remoteEmbedder) embed(ctx context.Context, client *openai.Client, prefix string, texts []string) ([][]float32, error) {
 	inputs := make([]string, len(texts))
 	for i, text := range texts {
 		inputs[i] = cmp.Or(prefix+text, " ") // an empty input is refused
@@ -99,7 +101,7 @@ func (e *remoteEmbedder) embed(ctx context.Context, prefix string, texts []strin
 	var all [][]float32
 	for size := int(e.batch.Load()); len(inputs) > 0; {
 		n := min(size, len(inputs))
-		vectors, err := e.request(ctx, inputs[:n])
+		vectors, err := e.request(ctx, client, inputs[:n])
 		r, refused := errors.AsType[*refusal](err)
 		tooLong := errors.Is(err, ErrTooLong)
 		switch {
@@ -120,8 +122,8 @@ func (e *remoteEmbedder) embed(ctx context.Context, prefix string, texts []strin
 	return all, nil
 }
 
-func (e *remoteEmbedder) request(ctx context.Context, inputs []string) ([][]float32, error) {
-	resp, err := e.client.CreateEmbeddings(ctx, openai.EmbeddingRequestStrings{Input: inputs, Model: openai.EmbeddingModel(e.name)})
+func (e *remoteEmbedder) request(ctx context.Context, client *openai.Client, inputs []string) ([][]float32, error) {
+	resp, err := client.CreateEmbeddings(ctx, openai.EmbeddingRequestStrings{Input: inputs, Model: openai.EmbeddingModel(e.name)})
 	if err != nil {
 		return nil, err
 	}

@@ -39,6 +39,7 @@ func (s *Store) Channel(ctx context.Context, id string) (Channel, error) {
 
 // SetChannel replaces a channel's rules.
 func (s *Store) SetChannel(ctx context.Context, c Channel) error {
+	defer s.settle(ctx, s.state) // a deleted journal must not undo a limit
 	if !c.Guests && len(c.Sources) == 0 && c.Humans == "" {
 		_, err := s.state.ExecContext(ctx, "DELETE FROM slack_channels WHERE id = $1", c.ID)
 		return err

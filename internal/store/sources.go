@@ -22,6 +22,7 @@ func (s *Store) Sources(ctx context.Context) ([]corpus.Source, error) {
 
 // EditSource changes a source, or adds it, without undoing another's edit.
 func (s *Store) EditSource(ctx context.Context, name string, edit func(*corpus.Source)) error {
+	defer s.settle(ctx, s.state)
 	return write(ctx, s.state, func(tx *sql.Tx) error {
 		var spec []byte
 		err := tx.QueryRowContext(ctx, `INSERT INTO sources VALUES ($1, '{}')

@@ -89,6 +89,17 @@ func (s *Store) Close() error {
 	return errors.Join(s.index.Close(), s.state.Close())
 }
 
+// Settle makes the index durable as it is now. What is derived from it and kept
+// elsewhere must not outlive it in a power cut, since ids would be given out again.
+func (s *Store) Settle(ctx context.Context) { s.settle(ctx, s.index) }
+
+// settle moves commits from the journal into the file, and waits for nobody. If it fails they stay where they are.
+func (s *Store) settle(ctx context.Context, db *sql.DB) {
+	if !s.postgres() {
+		_, _ = db.ExecContext(ctx, "PRAGMA wal_checkpoint(PASSIVE)")
+	}
+}
+
 // Dir returns the data folder, or "" for PostgreSQL.
 func (s *Store) Dir() string { return s.dir }
 
