@@ -66,7 +66,7 @@ func (r reading) undefined(ctx context.Context, f *found) (bool, error) {
 		return kin && (code || others <= brief && strings.Count(f.asked, "-") > 1), nil
 	case kin && code:
 		f.weight = max(f.weight, 0.9)
-	case kin:
+	case kin && (others <= 3*brief || f.asked != strings.ToLower(f.asked) || !strings.HasPrefix(r.text[r.tokens[f.from].End:], ":")): // and not a logger's name
 		f.weight = max(f.weight*0.85, min(f.weight, sure))
 	case others <= 1 || others <= brief && (code || kind == ident.Flag || len(near) > 0 || len(ident.Parts(f.asked)) > 2 || f.asked == strings.ToUpper(f.asked) && len(f.asked) > 6):
 		f.weight = min(f.weight, 0.7)

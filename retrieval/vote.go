@@ -19,12 +19,22 @@ const (
 	repeatCost = 1    // for each better finalist from the same page
 )
 
+// region names the page of a chunk. A reference that is one long page counts as many.
+func (s *search) region(chunk int64) int64 {
+	const long, part = 100, 8 // chunks
+	p := s.pageOf(chunk)
+	if p.Chunks <= long {
+		return p.ID
+	}
+	return chunk - (chunk-p.ID)%part
+}
+
 // spread moves a page's hits past its first few to the back, so that other pages reach the final.
 func (s *search) spread(hits []*corpus.Hit) []*corpus.Hit {
 	var front, back []*corpus.Hit
-	seen := map[*page]int{}
+	seen := map[int64]int{}
 	for _, h := range hits {
-		p := s.pageOf(h.ID)
+		p := s.region(h.ID)
 		if seen[p]++; seen[p] <= perPage {
 			front = append(front, h)
 		} else {
@@ -87,17 +97,17 @@ func (s *search) vote(hits []*corpus.Hit, keyword, vector []Scored, weight float
 	cast(rerankVote, func(h *corpus.Hit) float64 { return h.Scores.Rerank })
 
 	// In a small index every passage is a candidate, which says nothing for its page.
-	support := map[*page]float64{}
+	support := map[int64]float64{}
 	for _, h := range hits[:min(len(hits), pool, s.chunks/10)] {
-		support[s.pageOf(h.ID)]++
+		support[s.region(h.ID)]++
 	}
 	for i, h := range final {
-		h.Score = votes[i]/max(total, 1e-9) + pageVote*math.Log(max(support[s.pageOf(h.ID)], 1))
+		h.Score = votes[i]/max(total, 1e-9) + pageVote*math.Log(max(support[s.region(h.ID)], 1))
 	}
 	sortHits(final)
-	better := map[*page]float64{}
+	better := map[int64]float64{}
 	for _, h := range final {
-		p := s.pageOf(h.ID)
+		p := s.region(h.ID)
 		h.Score = 0.1 + 0.8/(1+math.Exp(repeatCost*better[p]-h.Score)) // between the other hits and a definition
 		better[p]++
 	}

@@ -16,7 +16,7 @@ import (
 )
 
 // Version changes whenever the same document would be cut differently.
-const Version = 3
+const Version = 4
 
 // A unit is a run of text that belongs together.
 type unit struct {

@@ -21,6 +21,32 @@ func cut(t testing.TB, path, text string, fits func(string) bool) corpus.Page {
 	return Cut(path, doc, fits)
 }
 
+const manPage = `TOOL(1)          General Commands          TOOL(1)
+
+NAME
+       tool - does things
+
+OPTIONS
+       MaxUse=, KeepFree=,
+       MaxFiles=
+           Limits on the size of the jour‐
+           nal.
+
+EXIT CODES
+       ┌─────┬───────────┬────────────────┐
+       │Code │ Name      │ Description    │
+       ├─────┼───────────┼────────────────┤
+       │217  │ EXIT_USER │ Failed to find │
+       │     │           │ the user.      │
+       ├─────┼───────────┼────────────────┤
+       │218  │ EXIT_CAPS │ Failed to drop │
+       └─────┴───────────┴────────────────┘
+
+INDEX
+       MaxUse=
+           tool(1), other.conf(5)
+`
+
 // Each chunk is written as the names that it defines, or "-".
 func TestOneDefinitionPerPassage(t *testing.T) {
 	for _, tt := range []struct{ name, path, text, want string }{
@@ -33,6 +59,10 @@ func TestOneDefinitionPerPassage(t *testing.T) {
 		{"key in the second column", "a.md", "# T\n|Problem|Code|See|\n|-|-|-|\n|Pool is full|PGX-4012|PGX-4021|\n|Bad key file|PGX-4021|PGX-4099|", "PGX-4012 | PGX-4021"},
 		{"terms with aliases", "a.html", "<h1>Tool</h1><dl><dt>-j N</dt><dt>--jobs=N</dt><dd>Run in parallel.</dd><dt>sslsni</dt><dd>Send the name.</dd></dl>", "-j --jobs | sslsni"},
 		{"signature", "a.md", "# API\n## `pool.open(size[, max_wait])`\n- `size` {number} How many.\n\nOpens a pool.", "pool.open size"},
+		{"a word that says the sort", "a.md", "# Core\n## Listen Directive\nText.\n## QSA|qsappend\nText.", "Listen | QSA"},
+		{"placeholders", "a.md", "# Keys\n## `remote.<name>.url`\nText.\n## `%T`\nText.", "remote.<name>.url | %T"},
+		{"man page", "a.txt", manPage, "- | MaxUse KeepFree MaxFiles | 217 EXIT_USER | 218 EXIT_CAPS | -"},
+		{"man page in HTML", "a.html", "<pre>" + manPage + "</pre>", "- | MaxUse KeepFree MaxFiles | 217 EXIT_USER | 218 EXIT_CAPS | -"},
 		{"an index defines nothing", "a.md", "# Index\n- PGX-4012\n- PGX-4021\n\n`a.b`, `c.d` and more.", "-"},
 	} {
 		var got []string

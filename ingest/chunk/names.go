@@ -15,12 +15,16 @@ const maxLabel = 400 // bytes of a heading, term or cell that can name something
 
 var (
 	numbering = regexp.MustCompile(`^(?:§ ?)?((?:\d+|[A-Z])(?:\.\d+)+|\d{1,2})\.?\s+`)
-	aliases   = regexp.MustCompile(`,\s+|\s+(?:[|/]|or)\s+`)
+	aliases   = regexp.MustCompile(`,\s+|\s*\|\s*|\s+(?:/|or)\s+`)
+	// A word that only says what sort of thing a name is: "Listen Directive".
+	sort = regexp.MustCompile("(?i)^[`>()]* (?:directive|option|parameter|setting|property|variable|flag|function|method|class|command|" +
+		"statement|attribute|element|field|macro|keyword|module|event|error|exception|hook|header)$")
 	// What may follow a name that is being defined: nothing, a description, a value, arguments or a type.
 	afterName = regexp.MustCompile("^[`'\"*]*(?:$|\\s*[:=(\\[<{—–,]|\\s+-+\\s|\\.$)")
 	endpoint  = regexp.MustCompile("^`?(?:(?:GET|PUT|POST|DELETE|PATCH|HEAD) +`?)?(/[\\w{}:./-]+)`?(?:$|\\s*[:—–-] )")
 	call      = regexp.MustCompile(`^(?:\[[^\]]*\]|\w+) = ([A-Za-z_][\w.]*) ?\(`) // y = name (x)
 	reference = regexp.MustCompile(`^\S+(?:\(\d\w*\),?|[-‐])$`)
+	pattern   = regexp.MustCompile("^`?([\\w-]+(?:\\.[\\w-]+)*\\.[<{][\\w-]+[>}](?:\\.[\\w-]+)+)") // remote.<name>.url
 	codeStem  = regexp.MustCompile(`^[A-Za-z]{1,8}[-_]?\d{3,}[A-Z]?\b`)
 )
 
@@ -40,6 +44,10 @@ func named(label string, place corpus.Place) []corpus.Name {
 		}
 	}
 	if m := endpoint.FindStringSubmatch(label); m != nil {
+		add(m[1], place)
+		return names
+	}
+	if m := pattern.FindStringSubmatch(label); m != nil {
 		add(m[1], place)
 		return names
 	}
@@ -91,6 +99,10 @@ func subject(label string, place corpus.Place) (string, bool) {
 		}
 		lower := !unicode.IsUpper(rune(t.Text[0]))
 		switch {
+		case strings.HasPrefix(rest, "/") && t.Kind != ident.Code: // a path below it
+			return "", false
+		case sort.MatchString(rest) && (t.Kind != ident.Word || t.Code || strings.HasSuffix(strings.ToLower(rest), "directive") || lower):
+			return t.Text, true
 		case t.Kind == ident.Code, t.Kind == ident.Flag:
 			return t.Text, ends || t.Kind == ident.Flag || len(ident.Find(rest)) == 0 || place < corpus.InHeading
 		case t.Kind == ident.Number:
@@ -98,8 +110,8 @@ func subject(label string, place corpus.Place) (string, bool) {
 		case t.Kind.Shaped():
 			return t.Text, ends || place == corpus.InTerm || t.Code && strings.Count(label, "`") == 2 && strings.HasSuffix(label, "`")
 		case len(t.Text) < 2 || t.Text[0] > unicode.MaxASCII:
-		case ends && (t.Code || lower && place > corpus.InCell), strings.HasPrefix(rest, "="), strings.HasPrefix(rest, "("),
-			len(tokens) == 1 && t.Text == strings.ToUpper(t.Text) && place <= corpus.InTerm,
+		case ends && (t.Code || lower && (place > corpus.InCell || len(tokens) == 1 && len(t.Text) > 2)), strings.HasPrefix(rest, "="), strings.HasPrefix(rest, "("),
+			len(tokens) == 1 && t.Text == strings.ToUpper(t.Text) && (place <= corpus.InTerm || len(t.Text) <= 4 && place == corpus.InHeading),
 			len(tokens) == 1 && (t.Kind == ident.Hyphenated && lower || place == corpus.InTerm && !fields[strings.ToLower(t.Text)]):
 			return t.Text, true
 		}

@@ -91,3 +91,20 @@ func TestScopeHidesHitsNamesAndSuggestions(t *testing.T) {
 		}
 	}
 }
+
+func TestNamesAsPeopleWriteThem(t *testing.T) {
+	a := apptest.New(t, apptest.Folder(t, "docs", map[string]string{
+		"shutil.md": "# Files\n## `which(cmd)`\nFinds a program.\n## `CopyFailedError`\nA copy failed.",
+		"keys.md":   "# Keys\n## relayhost\nThe next hop.\n## `remote.<name>.url`\nWhere it is.\n## `-h`\nHolds mail.\n## `-H`\nReleases mail.\n## PAGERPATH\nSearched for pagers.",
+		"guide.md":  "# Guide\nWe set relayhost, remote.origin.url, PAGERPATH and -H, and call shutil.which, which does what goes in there.",
+	}))
+	for text, want := range map[string]string{
+		"what does shutil.which return?": "Finds a program", "app.errors.CopyFailedError: oops": "A copy failed",
+		"what goes in relayhost?": "next hop", "what is relyhost?": "next hop", "what is PAGERPTAH?": "for pagers",
+		"what is remote.origin.url?": "Where it is", "what is remote.<name>.url?": "Where it is", "what does -H do?": "Releases", "and –h?": "Holds",
+	} {
+		if h := first(t, a, question(text), retrieval.Options{}); h.Defines == "" || !strings.Contains(h.Text, want) {
+			t.Errorf("%q: got %q", text, h.Text)
+		}
+	}
+}

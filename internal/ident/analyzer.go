@@ -9,7 +9,7 @@ import (
 )
 
 // Analysis is the version of what Terms returns. A change rebuilds keyword indexes.
-const Analysis = 1
+const Analysis = 2
 
 // An Analyzer turns documents and questions alike into search terms. It is for one goroutine.
 type Analyzer struct {

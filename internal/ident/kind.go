@@ -16,7 +16,7 @@ const (
 	Quoted          // any of the above, alone in backticks
 	Version         // v2.14.1, clause 4.2.1
 	Code            // PGX-4012, E4012, 42P17
-	Flag            // --max-retries, -v
+	Flag            // --max-retries, -v, %T
 	Dotted          // pool.max_idle, std::mem
 	Name            // work_mem, ERR_TIMEOUT, readFile, open()
 )
@@ -56,7 +56,7 @@ func KindOf(s string) Kind {
 	}
 	dotted := strings.ContainsAny(s, ".:/")
 	switch {
-	case s[0] == '-':
+	case s[0] == '-' || s[0] == '%':
 		return Flag
 	case upper+lower+marks == 0:
 		return Number

@@ -52,6 +52,9 @@ func Scan(text string) iter.Seq[Token] {
 			if !unspaced(r) {
 				t.Start -= dashes(text[:t.Start], r)
 			}
+			if t.End-t.Start == 1 && r > '9' && strings.HasSuffix(text[:t.Start], "%") { // a format specifier
+				t.Start--
+			}
 			t.Text = text[t.Start:t.End]
 			t.Kind = KindOf(t.Text)
 			rest := text[t.End:]
