@@ -32,7 +32,10 @@ func channelsCommand(s *settings) *cobra.Command {
 			return s.with(ctx, func(a *app.App) error {
 				if len(args) == 0 {
 					channels, err := a.Store.Channels(ctx)
-					return cmp.Or(err, printChannels(append(channels, store.Channel{ID: "any other"})))
+					if err != nil {
+						return err
+					}
+					return printChannels(append(channels, store.Channel{ID: "any other"}))
 				}
 				c, err := a.Store.Channel(ctx, args[0])
 				if err != nil {

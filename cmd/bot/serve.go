@@ -26,6 +26,7 @@ func serveCommand(s *settings) *cobra.Command {
 		Short: "Run the Slack bot, the HTTP API and the review page",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			s.modelWait = 10 * time.Second
 			return s.with(cmd.Context(), func(a *app.App) error { return serve(cmd.Context(), s, a, docs) })
 		},
 	}

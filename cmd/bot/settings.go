@@ -31,6 +31,7 @@ type settings struct {
 	embedder, reranker model.Spec
 	llm                model.LLMConfig
 	llmTimeout         time.Duration
+	modelWait          time.Duration // of a question, for a model that is loading; 0 is without end
 	syncEvery          time.Duration
 	retention          time.Duration
 	weights            retrieval.Weights

@@ -22,10 +22,10 @@ func (s *settings) open(ctx context.Context) (*app.App, error) {
 	if err != nil {
 		return nil, err
 	}
-	a := app.New(st, legs, retrieval.Models{
-		Embedder: lazy(func() (model.Embedder, error) { return model.OpenEmbedder(ctx, s.embedder) }),
-		Reranker: lazy(func() (model.Reranker, error) { return model.OpenReranker(ctx, s.reranker) }),
-	}, s.logger)
+	embedder := lazy(func() (model.Embedder, error) { return model.OpenEmbedder(ctx, s.embedder) })
+	reranker := lazy(func() (model.Reranker, error) { return model.OpenReranker(ctx, s.reranker) })
+	a := app.New(st, legs, retrieval.Models{Embedder: within(s.modelWait, embedder), Reranker: within(s.modelWait, reranker)}, s.logger)
+	a.Embedder, a.Syncer.Embedder = embedder, embedder // only questions are in a hurry
 	a.Weights, a.Syncer.Getenv = s.weights, os.Getenv
 	if s.llm.Model != "" { // a key alone must not send private docs out
 		a.Answerer.LLM, a.Answerer.Timeout = model.NewLLM(s.llm), s.llmTimeout
@@ -104,5 +104,28 @@ func lazy[T any](open func() (T, error)) func() (T, error) {
 			}()
 		}
 		return value, err
+	}
+}
+
+// within stops waiting for a lazy model some time after the first call, and lets it load behind. With 0 it waits.
+func within[T any](patience time.Duration, open func() (T, error)) func() (T, error) {
+	if patience == 0 {
+		return open
+	}
+	loading := sync.OnceValue(func() context.Context {
+		ctx, cancel := context.WithCancel(context.Background())
+		go func() { _, _ = open(); cancel() }()
+		return ctx
+	})
+	deadline := sync.OnceValue(func() time.Time { return time.Now().Add(patience) })
+	return func() (none T, _ error) {
+		if loading().Err() == nil {
+			select {
+			case <-loading().Done():
+			case <-time.After(time.Until(deadline())):
+				return none, errors.New("it is still loading")
+			}
+		}
+		return open()
 	}
 }
