@@ -111,7 +111,7 @@ func subject(label string, place corpus.Place) (string, bool) {
 			return t.Text, ends || place == corpus.InTerm || t.Code && strings.Count(label, "`") == 2 && strings.HasSuffix(label, "`")
 		case len(t.Text) < 2 || t.Text[0] > unicode.MaxASCII:
 		case ends && (t.Code || lower && (place > corpus.InCell || len(tokens) == 1 && len(t.Text) > 2)), strings.HasPrefix(rest, "="), strings.HasPrefix(rest, "("),
-			len(tokens) == 1 && t.Text == strings.ToUpper(t.Text) && (place <= corpus.InTerm || len(t.Text) <= 4 && place == corpus.InHeading),
+			len(tokens) == 1 && t.Text == strings.ToUpper(t.Text) && place <= corpus.InHeading && !fields[strings.ToLower(t.Text)],
 			len(tokens) == 1 && (t.Kind == ident.Hyphenated && lower || place == corpus.InTerm && !fields[strings.ToLower(t.Text)]):
 			return t.Text, true
 		}
@@ -119,10 +119,10 @@ func subject(label string, place corpus.Place) (string, bool) {
 	return "", false
 }
 
-// fields are terms that label a part of a definition and define nothing.
-var fields = map[string]bool{"parameters": true, "returns": true, "raises": true, "yields": true, "example": true,
-	"examples": true, "default": true, "type": true, "note": true, "notes": true, "warning": true, "since": true,
-	"cause": true, "action": true, "throws": true, "description": true, "syntax": true, "context": true}
+// fields label a part of a definition or of a man page, and define nothing.
+var fields = ident.Set(`parameters returns raises yields example examples default type note notes warning since cause action
+	throws description syntax context name synopsis options commands arguments usage environment files bugs author authors
+	history license copyright diagnostics configuration overview summary symptom question answer solution faq index`)
 
 // leading returns the name that a list item or paragraph starts with, if what follows describes it.
 func leading(text string) []corpus.Name {

@@ -97,9 +97,10 @@ func isCode(s string, upper, lower, digits int) bool {
 	return digits >= 3 || digits == 2 && len(s) >= 3 || strings.Count(s, "-") == 1 && unicode.IsDigit(rune(s[len(s)-1]))
 }
 
-var units = set("s ms us ns sec min m h d k kb mb gb tb kib mib gib px x bit bits byte bytes th st nd rd am pm")
+var units = Set("s ms us ns sec min m h d k kb mb gb tb kib mib gib px x bit bits byte bytes th st nd rd am pm")
 
-func set(words string) map[string]bool {
+// Set returns the set of the words in a text.
+func Set(words string) map[string]bool {
 	m := map[string]bool{}
 	for w := range strings.FieldsSeq(words) {
 		m[w] = true
