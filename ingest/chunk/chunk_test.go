@@ -61,8 +61,8 @@ func TestOneDefinitionPerPassage(t *testing.T) {
 		{"signature", "a.md", "# API\n## `pool.open(size[, max_wait])`\n- `size` {number} How many.\n\nOpens a pool.", "pool.open size"},
 		{"a word that says the sort", "a.md", "# Core\n## Listen Directive\nText.\n## QSA|qsappend\nText.", "Listen | QSA"},
 		{"placeholders", "a.md", "# Keys\n## `remote.<name>.url`\nText.\n## `%T`\nText.", "remote.<name>.url | %T"},
-		{"man page", "a.txt", manPage, "tool | MaxUse KeepFree MaxFiles | 217 EXIT_USER | 218 EXIT_CAPS | -"},
-		{"man page in HTML", "a.html", "<pre>" + manPage + "</pre>", "tool | MaxUse KeepFree MaxFiles | 217 EXIT_USER | 218 EXIT_CAPS | -"},
+		{"man page", "a.txt", manPage, "tool | MaxUse KeepFree MaxFiles | tool | 217 EXIT_USER | 218 EXIT_CAPS"},
+		{"man page in HTML", "a.html", "<pre>" + manPage + "</pre>", "tool | MaxUse KeepFree MaxFiles | tool | 217 EXIT_USER | 218 EXIT_CAPS"},
 		{"an index defines nothing", "a.md", "# Index\n- PGX-4012\n- PGX-4021\n\n`a.b`, `c.d` and more.", "-"},
 	} {
 		var got []string
