@@ -86,7 +86,7 @@ func (s *search) nearest(ctx context.Context, plain bool) ([]Scored, error) {
 	if len(mean) != len(vector) {
 		return nil, errWidth
 	}
-	if embedder.ID() == model.DefaultEmbedderID && !plain && !slices.ContainsFunc(s.found, s.settles) {
+	if embedder.ID() == model.DefaultEmbedderID && !plain {
 		if s.fit.Stray, err = s.background.stray(ctx, embedder, vector); err != nil {
 			return nil, err
 		}

@@ -115,6 +115,9 @@ func (s *search) run(ctx context.Context, o Options) ([]corpus.Hit, error) {
 	if o.Rewrite != nil && !o.NoRewrite && !o.Plain && !settled && !s.unknownSubject() {
 		s.rewrite(ctx, o.Rewrite)
 	}
+	if settled && o.Mode != Vector { // vectors blur identifiers, and would triple the time
+		o.Mode = BM25
+	}
 	keyword, vector, err := s.candidates(ctx, o)
 	if err != nil {
 		return nil, err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"runtime"
 	"slices"
 	"strconv"
 	"sync"
@@ -173,8 +174,8 @@ func (v *vectors) Nearest(ctx context.Context, head store.Head, vector []float32
 
 // scan returns the nearest rows by their codes.
 func (v *vectors) scan(vector []float32, f Filter, n int) []Scored {
-	const block = 1 << 14 // rows worth a goroutine
 	rows, width := len(v.ids), len(vector)
+	block := max(rows/runtime.GOMAXPROCS(0)+1, 4096) // fewer rows are not worth a goroutine
 	buffer, _ := v.buffers.Get().(*scanBuffer)
 	if buffer == nil || len(buffer.dots) < rows {
 		buffer = &scanBuffer{make([]int32, rows), make([]float32, rows)}
