@@ -92,7 +92,7 @@ func relevant(r corpus.Result, passages []corpus.Hit) bool {
 	case logit > -4:
 		return true
 	case r.Fit.Stray > 0:
-		return r.Fit.Near-0.6*r.Fit.Stray > 0.265
+		return r.Fit.Near-0.6*r.Fit.Stray > 0.26
 	case math.IsInf(logit, -1):
 		return slices.ContainsFunc(passages, func(h corpus.Hit) bool { return h.Ranks.BM25 > 0 })
 	}

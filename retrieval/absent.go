@@ -30,6 +30,8 @@ func (r reading) undefined(ctx context.Context, f *found) (bool, error) {
 		f.Status = corpus.Mentioned
 		if kind == ident.Number && !cued || kind == ident.Version {
 			f.weight = hint
+		} else if kind != ident.Code && others > 3*brief { // a product's name in a long post
+			f.weight = min(f.weight, 0.5)
 		} else if kind != ident.Code {
 			f.weight *= 0.75
 		}

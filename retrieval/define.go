@@ -149,7 +149,7 @@ func (s *search) definitionsFirst(ctx context.Context, hits []*corpus.Hit) ([]*c
 			}
 		}
 		first := places[0]
-		if f.soft && first.rank > 3 || !s.settles(f) && f.weight < 0.72 && first.rank > finalists {
+		if f.soft && first.rank > 3 || !s.settles(f) && f.weight < 0.72 && (first.rank > finalists || first.Place == corpus.InPhrase && s.words > 2*brief) {
 			f.Subject = false // one name among many words, and those point elsewhere
 			continue
 		}

@@ -14,12 +14,12 @@ const (
 
 // Weights are BM25's votes in the fusion by type of question; the vectors have one.
 type Weights struct {
-	Identifier float64 `json:"identifier"`
+	Identifier float64 `json:"identifier"` // also for a long post, which quotes its errors
 	Natural    float64 `json:"natural"`
 }
 
 // DefaultWeights favour vectors for questions in people's own words.
-var DefaultWeights = Weights{Identifier: 0.6, Natural: 0.3}
+var DefaultWeights = Weights{Identifier: 0.5, Natural: 0.2}
 
 // rrf is the vote of a rank, counted from 1; 0 means absent.
 func rrf(rank int) float64 {

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/tphakala/simd/f32"
 
@@ -19,24 +21,20 @@ type background struct {
 	sync.Mutex
 	head   store.Head
 	sample [][]float32
-	mean   []float32
 	topics [][]float32 // of elsewhere
 }
 
-func (b *background) at(ctx context.Context, s *store.Store, head store.Head) (sample [][]float32, mean []float32, err error) {
+func (b *background) at(ctx context.Context, s *store.Store, head store.Head) ([][]float32, error) {
 	b.Lock()
 	defer b.Unlock()
 	if b.head != head {
-		if sample, err = s.SampleVectors(ctx, 256); err != nil || sample == nil {
-			return nil, nil, err
+		sample, err := s.SampleVectors(ctx, 256)
+		if err != nil {
+			return nil, err
 		}
-		mean = make([]float32, len(sample[0]))
-		for _, v := range sample {
-			f32.AddScaled(mean, 1/float32(len(sample)), v)
-		}
-		b.head, b.sample, b.mean = head, sample, mean
+		b.head, b.sample = head, sample
 	}
-	return b.sample, b.mean, nil
+	return b.sample, nil
 }
 
 // embed returns the weighted mean of the wordings' vectors, at unit length.
@@ -55,18 +53,23 @@ func (s *search) embed(ctx context.Context, embedder model.Embedder) ([]float32,
 		}
 		f32.AddScaled(sum, float32(w.weight), v)
 	}
-	normalise(sum)
+	f32.Scale(sum, sum, float32(1/math.Sqrt(float64(f32.DotProduct(sum, sum)))))
 	return sum, nil
 }
 
-func normalise(v []float32) (length float64) {
-	length = math.Sqrt(float64(f32.DotProduct(v, v)))
-	f32.Scale(v, v, float32(1/length))
-	return length
+// foreign reports whether the question or the docs are in a language that the default models do not know.
+func (s *search) foreign() bool {
+	other := 0
+	for _, t := range s.wordings[0].tokens {
+		if first, _ := utf8.DecodeRuneInString(t.Text); unicode.IsLetter(first) && !unicode.Is(unicode.Latin, first) {
+			other++
+		}
+	}
+	english := slices.ContainsFunc(s.languages, func(l string) bool { return l == "" || l == "en" || l == "none" })
+	return s.head.Embedder == model.DefaultEmbedderID && s.trace.Rewrite == "" && (!english || 2*other > len(s.wordings[0].tokens))
 }
 
-// nearest is the vector leg. Half the mean vector is taken from the question's,
-// or the passages that are near to everything would win.
+// nearest is the vector leg.
 func (s *search) nearest(ctx context.Context, plain bool) ([]Scored, error) {
 	embedder, err := s.models.Embedder()
 	if err != nil {
@@ -79,30 +82,20 @@ func (s *search) nearest(ctx context.Context, plain bool) ([]Scored, error) {
 	if err != nil {
 		return nil, err
 	}
-	sample, mean, err := s.background.at(ctx, s.store, s.head)
-	if err != nil || sample == nil {
-		return nil, err
-	}
-	if len(mean) != len(vector) {
-		return nil, errWidth
-	}
-	if embedder.ID() == model.DefaultEmbedderID && !plain {
-		if s.fit.Stray, err = s.background.stray(ctx, embedder, vector); err != nil {
-			return nil, err
-		}
-	}
-	if !plain {
-		f32.AddScaled(vector, -0.5, mean)
-	}
-	length := normalise(vector)
 	top, err := s.legs.Nearest(ctx, s.head, vector, s.filter, pool)
-	if top = slices.DeleteFunc(top, func(c Scored) bool { return !s.filter.Allow(c.ID) }); len(top) == 0 || plain {
+	if top = slices.DeleteFunc(top, func(c Scored) bool { return !s.filter.Allow(c.ID) }); len(top) == 0 || plain || err != nil {
 		return top, err
 	}
 	nearest := top[:min(len(top), 10, s.chunks/100+1)]
 	for _, c := range nearest {
-		s.fit.Near += (c.Score*length + 0.5*float64(f32.DotProduct(mean, mean))) / float64(len(nearest))
+		s.fit.Near += c.Score / float64(len(nearest))
 	}
+	if embedder.ID() == model.DefaultEmbedderID {
+		if s.fit.Stray, err = s.background.stray(ctx, embedder, vector); err != nil {
+			return nil, err
+		}
+	}
+	sample, err := s.background.at(ctx, s.store, s.head)
 	usual := make([]float64, len(sample))
 	for i, v := range sample {
 		usual[i] = float64(f32.DotProduct(vector, v))

@@ -124,8 +124,11 @@ func (s *search) run(ctx context.Context, o Options) ([]corpus.Hit, error) {
 	}
 	weights := cmp.Or(o.Weights, DefaultWeights)
 	weight := weights.Natural
-	if s.hasSubject() {
+	if s.hasSubject() || s.words > 4*brief {
 		weight = weights.Identifier
+	}
+	if s.foreign() {
+		weight, o.NoRerank, s.fit.Stray = max(weight, 2), true, 0
 	}
 	hits := fuse(keyword, vector, weight)
 	if !o.Plain {

@@ -12,11 +12,10 @@ import (
 // rank hides whether a lead is wide or narrow. The cross-encoder has one vote:
 // as the last word it does worse, above all on symptoms and long posts.
 const (
-	finalists  = 20 // more do no better
-	perPage    = 3  // finalists from one page
-	rerankVote = 0.7
+	finalists  = 20   // more do no better
+	perPage    = 3    // finalists from one page
 	pageVote   = 0.25 // for each e-fold of candidates on the same page
-	repeatCost = 1    // for each better finalist from the same page
+	repeatCost = 0.6  // for each better finalist from the same page, unless it defines something of its own
 )
 
 // region names the page of a chunk. A reference that is one long page counts as many.
@@ -29,7 +28,8 @@ func (s *search) region(chunk int64) int64 {
 	return chunk - (chunk-p.ID)%part
 }
 
-// spread moves a page's hits past its first few to the back, so that other pages reach the final.
+// spread moves a page's hits past its first few to the back, so that other pages
+// reach the final. BM25's best reach it too: outvoted in the fusion, they get a hearing.
 func (s *search) spread(hits []*corpus.Hit) []*corpus.Hit {
 	var front, back []*corpus.Hit
 	seen := map[int64]int{}
@@ -41,7 +41,13 @@ func (s *search) spread(hits []*corpus.Hit) []*corpus.Hit {
 			back = append(back, h)
 		}
 	}
-	return append(front, back...)
+	hits = append(front, back...)
+	for i := finalists; i < len(hits); i++ {
+		if rank := hits[i].Ranks.BM25; rank > 0 && rank <= 2 {
+			hits = slices.Insert(slices.Delete(slices.Clone(hits), i, i+1), finalists-2, hits[i])
+		}
+	}
+	return hits
 }
 
 // rerank has the cross-encoder score the hits, whose texts are loaded.
@@ -94,7 +100,11 @@ func (s *search) vote(hits []*corpus.Hit, keyword, vector []Scored, weight float
 	}
 	cast(1, func(h *corpus.Hit) float64 { return max(h.Scores.Vector, floor(vector)) })
 	cast(weight, func(h *corpus.Hit) float64 { return max(h.Scores.BM25, floor(keyword)) })
-	cast(rerankVote, func(h *corpus.Hit) float64 { return h.Scores.Rerank })
+	trust := 0.25 // when it rejects them all, its order means little
+	if slices.ContainsFunc(final, func(h *corpus.Hit) bool { return h.Scores.Rerank > -3 }) {
+		trust = 0.6
+	}
+	cast(trust, func(h *corpus.Hit) float64 { return h.Scores.Rerank })
 
 	// In a small index every passage is a candidate, which says nothing for its page.
 	support := map[int64]float64{}
@@ -108,6 +118,9 @@ func (s *search) vote(hits []*corpus.Hit, keyword, vector []Scored, weight float
 	better := map[int64]float64{}
 	for _, h := range final {
 		p := s.region(h.ID)
+		if slices.ContainsFunc(s.pageOf(h.ID).defsOf(h.ID), func(d definition) bool { return d.Place == corpus.InTerm || d.Place == corpus.InHeading }) {
+			p = -h.ID
+		}
 		h.Score = 0.1 + 0.8/(1+math.Exp(repeatCost*better[p]-h.Score)) // between the other hits and a definition
 		better[p]++
 	}

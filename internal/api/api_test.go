@@ -116,7 +116,7 @@ func TestResponsesAreAsDescribed(t *testing.T) {
 	check(h, `{"question": "why are my queries slow?"}`, 200, `slow-queries.md`)
 	check(h, `{"question": "best lasagne recipe with spinach"}`, 200, `"identifiers":[]`)
 	check(h, `{"question": "how do I fix it?", "history": ["PGX-4012?", "A time-out."]}`, 200, "PGX-4012")
-	check(api.New(apptest.With(t, apptest.NoModels, apptest.Examples())), good, 200, `"faults"`)
+	check(api.New(apptest.With(t, apptest.NoModels, apptest.Examples())), `{"question": "why are my queries slow?"}`, 200, `"faults"`)
 	check(api.New(apptest.With(t, apptest.NoModels)), good, 200, `[]`)
 	check(h, `{"question": " "}`, 400, "empty")
 	check(h, `{"question": "`+strings.Repeat("x", 70000)+`"}`, 400, "64 KB")

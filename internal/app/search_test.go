@@ -47,16 +47,20 @@ func TestDefinitionBeatsItsFamilyAndItsMentions(t *testing.T) {
 }
 
 func TestKeywordsAloneFindAnyScriptAndAnyPart(t *testing.T) {
-	a := apptest.With(t, apptest.NoModels, apptest.Folder(t, "docs", map[string]string{
+	docs := apptest.Folder(t, "docs", map[string]string{
 		"ru.md": "# Настройка\nЗдесь описан пул соединений.", "de.md": "# Speicher\nDie Größe des Puffers.",
 		"zh.md": "# 说明\n当连接池耗尽时请求会失败。", "idle.md": "# pool.max_idle\nUnused connections.",
 		"life.md": "# pool.max_lifetime\nAge of connections.", "time.md": "# pool.max_idle_time\nUnlike pool.max_idle, pool.max_idle_time is a time.",
-	}))
+	})
+	keywords, whole := apptest.With(t, apptest.NoModels, docs), apptest.New(t, docs)
 	for text, want := range map[string]string{
 		"пул соединений": "ru.md", "Größe": "de.md", "连接池": "zh.md", "pool.max_idle": "idle.md", "max_idle": "idle.md", "pool max idle time": "time.md",
 	} {
-		if h := first(t, a, question(text), retrieval.Options{}); h.Path != want {
+		if h := first(t, keywords, question(text), retrieval.Options{}); h.Path != want {
 			t.Errorf("%q: got %s, want %s", text, h.Path, want)
+		}
+		if got, _ := whole.Answer(t.Context(), question(text)); len(got.Citations) == 0 || got.Citations[0].Path != want {
+			t.Errorf("%q with the English models: %s", text, got.Text)
 		}
 	}
 }

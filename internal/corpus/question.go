@@ -117,7 +117,7 @@ const (
 // A Fit says how near a question is to the docs as a whole.
 type Fit struct {
 	Words int     `json:"words"` // of the question that say something about its topic
-	Near  float64 `json:"near"`  // about its mean cosine to the nearest passages
+	Near  float64 `json:"near"`  // its mean cosine to the nearest passages
 	Stray float64 `json:"stray"` // its cosine to the nearest topic of small talk; 0 except with the default embedder
 }
 
