@@ -38,7 +38,14 @@ func (b *background) at(ctx context.Context, s *store.Store, head store.Head) ([
 }
 
 // embed returns the weighted mean of the wordings' vectors, at unit length.
-func (s *search) embed(ctx context.Context, embedder model.Embedder) ([]float32, error) {
+func (s *search) embed(ctx context.Context) ([]float32, error) {
+	embedder, err := s.models.Embedder()
+	if err != nil {
+		return nil, err
+	}
+	if embedder.ID() != s.head.Embedder {
+		return nil, errWidth
+	}
 	var sum []float32
 	for _, w := range s.wordings {
 		if w.weight == 0 {
@@ -70,18 +77,7 @@ func (s *search) foreign() bool {
 }
 
 // nearest is the vector leg.
-func (s *search) nearest(ctx context.Context, plain bool) ([]Scored, error) {
-	embedder, err := s.models.Embedder()
-	if err != nil {
-		return nil, err
-	}
-	if embedder.ID() != s.head.Embedder {
-		return nil, errWidth
-	}
-	vector, err := s.embed(ctx, embedder)
-	if err != nil {
-		return nil, err
-	}
+func (s *search) nearest(ctx context.Context, vector []float32, plain bool) ([]Scored, error) {
 	top, err := s.legs.Nearest(ctx, s.head, vector, s.filter, pool)
 	if top = slices.DeleteFunc(top, func(c Scored) bool { return !s.filter.Allow(c.ID) }); len(top) == 0 || plain || err != nil {
 		return top, err
@@ -90,7 +86,7 @@ func (s *search) nearest(ctx context.Context, plain bool) ([]Scored, error) {
 	for _, c := range nearest {
 		s.fit.Near += c.Score / float64(len(nearest))
 	}
-	if embedder.ID() == model.DefaultEmbedderID {
+	if embedder, err := s.models.Embedder(); err == nil && embedder.ID() == model.DefaultEmbedderID {
 		if s.fit.Stray, err = s.background.stray(ctx, embedder, vector); err != nil {
 			return nil, err
 		}

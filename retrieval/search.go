@@ -174,22 +174,28 @@ func (s *search) rewrite(ctx context.Context, rewrite func(context.Context) (str
 	s.wordings, s.query, s.trace.Rewrite = append(s.wordings, newWording(text, 1, 1)), text, text
 }
 
-// candidates runs the two legs side by side.
+// candidates runs the two legs side by side, once the question is embedded: that takes all cores.
 func (s *search) candidates(ctx context.Context, o Options) (keyword, vector []Scored, err error) {
-	start, done := time.Now(), make(chan float64, 1)
+	var question []float32
+	var failed error
+	start := time.Now()
+	if o.Mode != BM25 && len(s.pages) > 0 {
+		question, failed = s.embed(ctx)
+	}
+	done := make(chan float64, 1)
 	go func() {
+		start := time.Now()
 		if o.Mode != Vector {
 			keyword, err = s.keyword(ctx, o.Plain)
 		}
 		done <- corpus.Since(start)
 	}()
-	if o.Mode != BM25 && len(s.pages) > 0 {
-		var failed error
-		vector, failed = s.nearest(ctx, o.Plain)
-		s.fault("the vector search", failed)
+	if question != nil {
+		vector, failed = s.nearest(ctx, question, o.Plain)
 		s.took("vector", start)
 	}
 	s.trace.Stages["bm25"] = <-done
+	s.fault("the vector search", failed)
 	return keyword, vector, errors.Join(err, ctx.Err())
 }
 
