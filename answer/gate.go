@@ -75,7 +75,14 @@ func lacking(r corpus.Result) corpus.Outcome {
 
 // described reports whether the words around an unknown identifier clearly lead to a passage by themselves.
 func described(r corpus.Result, passages []corpus.Hit) bool {
-	return r.Fit.Words > 4 && slices.ContainsFunc(passages, func(h corpus.Hit) bool { return h.Ranks.Rerank > 0 && h.Scores.Rerank > 0 })
+	bar := 3.0 // a few words, such as "build failed", match many passages fairly well
+	switch code := slices.ContainsFunc(subjects(r.Identifiers, corpus.Unknown), func(id corpus.Identifier) bool { return ident.IsCode(id.Text) }); {
+	case r.Fit.Words > 15 && !code: // a long post is not about a class in its trace
+		bar = -4
+	case r.Fit.Words > 10:
+		bar = 0
+	}
+	return r.Fit.Words > 4 && slices.ContainsFunc(passages, func(h corpus.Hit) bool { return h.Ranks.Rerank > 0 && h.Scores.Rerank > bar })
 }
 
 // relevant reports whether the docs are about the question at all. The

@@ -92,7 +92,7 @@ func (s *search) resolve(ctx context.Context, w wording) ([]*found, error) {
 	slices.SortStableFunc(all, byWeight)
 	for i, f := range all {
 		near := f.weight >= 0.8*all[0].weight || r.words-len(all) <= brief
-		if (f.word || f.soft) && !r.tokens[f.from].Kind.Shaped() {
+		if (f.word || f.soft) && (!r.tokens[f.from].Kind.Shaped() || all[0].Status == corpus.Unknown && ident.IsCode(all[0].Text)) {
 			near = f.weight >= 0.9*all[0].weight
 		}
 		f.Subject = i < maxSubject && f.weight >= sure && near

@@ -131,7 +131,7 @@ func (s *search) run(ctx context.Context, o Options) ([]corpus.Hit, error) {
 		weight, o.NoRerank, s.fit.Stray = max(weight, 2), true, 0
 	}
 	hits := fuse(keyword, vector, weight)
-	if !o.Plain {
+	if oneLeg := o.NoRerank && (keyword == nil || vector == nil); !o.Plain && !oneLeg {
 		hits = s.spread(hits)
 		if !o.NoRerank && !settled && len(hits) > 0 && (!s.unknownSubject() || s.words > brief) {
 			start, final := time.Now(), hits[:min(len(hits), finalists)]

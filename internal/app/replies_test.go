@@ -39,6 +39,8 @@ func TestReplies(t *testing.T) {
 		{"PGX-4O21", unknown, "mean `PGX-4021`", "Certificate"},
 		{"what is ORA-00942?", unknown, "ORA-00942", ""},
 		{"PGX-4013: connection pool exhausted, every connection is in use", "", "PGX-4013` is not", "none came free"},
+		{"error[PGX-4099]: request failed in src/orders.go:44", unknown, "PGX-4099", ""},
+		{"PGX-4099, so how do I upgrade to the new release without downtime?", quoted, "PGX-4099` is not|load balancer", ""},
 		{"how do I upgrade to v3.2.0 without downtime?", quoted, "v3.2.0|load balancer", ""},
 		{"ticket OPS-7731: how do I promote a standby when the primary is lost?", quoted, "OPS-7731|promote", ""},
 		{"my_batch_job on db-7.corp.net forgets to commit and holds its connection for ever", quoted, "forgets to commit", "my_batch_job"},
