@@ -11,7 +11,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"sync/atomic"
 
 	"github.com/blugelabs/bluge"
@@ -127,7 +126,7 @@ func (p *postings) replay(ctx context.Context, w *index.Writer, at mark, until i
 	batch := index.NewBatch()
 	for _, span := range gone {
 		for id := span.ID + 1; id <= span.ID+span.Chunks; id++ {
-			batch.Delete(bluge.Identifier(strconv.FormatInt(id, 10)))
+			batch.Delete(bluge.Identifier(name(id)))
 		}
 	}
 	analyzers := map[string]*ident.Analyzer{}
@@ -141,7 +140,7 @@ func (p *postings) replay(ctx context.Context, w *index.Writer, at mark, until i
 				analyzers[t.Language] = ident.NewAnalyzer(t.Language)
 			}
 			terms := bluge.NewTextField(field(t.Language), " ").WithAnalyzer(analyzed(analyzers[t.Language].Terms(t.Text)))
-			batch.Insert(bluge.NewDocument(strconv.FormatInt(t.ID, 10)).AddField(terms))
+			batch.Insert(bluge.NewDocument(name(t.ID)).AddField(terms))
 			at.revision = t.ID
 		}
 		if len(texts) < batchSize {

@@ -47,12 +47,10 @@ func (f *found) places(hit func(int64) *corpus.Hit, ranks map[int64]int) []*plac
 	return places[:min(len(places), maxPlaces)]
 }
 
-// standing ranks a place before the question's other words are heard. Any real
-// definition stands alike, since a heading in one manual is a table row in another.
-func (f *found) standing(p *place) int { return f.spelling(p.definition) }
-
+// compare orders places by their spelling, then by the rest of the question, and
+// only then by place, since a heading in one manual is a table row in another.
 func (f *found) compare(a, b *place) int {
-	return cmp.Or(cmp.Compare(f.standing(b), f.standing(a)), cmp.Compare(b.fit, a.fit),
+	return cmp.Or(cmp.Compare(f.spelling(b.definition), f.spelling(a.definition)), cmp.Compare(b.fit, a.fit),
 		cmp.Compare(tier(b.Place), tier(a.Place)), cmp.Compare(b.merit(), a.merit()))
 }
 
@@ -163,7 +161,7 @@ func (s *search) definitionsFirst(ctx context.Context, hits []*corpus.Hit) ([]*c
 			continue
 		}
 		for _, p := range places[1:min(len(places), maxRivals)] {
-			if f.standing(p) == f.standing(first) && p.fit == first.fit && tier(p.Place) == tier(first.Place) &&
+			if f.spelling(p.definition) == f.spelling(first.definition) && p.fit == first.fit && tier(p.Place) == tier(first.Place) &&
 				p.Place > corpus.InPhrase && (p.page != first.page || p.Text != first.Text) {
 				p.hits[0].Rival, rivals = true, append(rivals, p.hits[0])
 			}

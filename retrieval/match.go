@@ -104,7 +104,7 @@ func (r reading) definitions(text string, kind ident.Kind) []*definition {
 	key := ident.Key(text)
 	defs := lookup(key, false)
 	if len(key) == 1 { // -h is not -H
-		return compact(slices.DeleteFunc(defs, func(d *definition) bool { return d.Text != text }))
+		return without(defs, func(d *definition) bool { return d.Text != text })
 	}
 	if kind == ident.Name || kind == ident.Quoted || defs == nil && (kind.Shaped() || kind == ident.Number || kind == ident.Word && r.words <= 2*brief && r.jargon(text)) {
 		defs = append(defs, lookup(key, true)...)
@@ -113,10 +113,10 @@ func (r reading) definitions(text string, kind ident.Kind) []*definition {
 		defs = append(lookup(number, false), lookup(number, true)...)
 	}
 	if parts := strings.Split(text, "."); defs == nil && len(parts) > 2 { // remote.origin.url, for remote.<name>.url
-		defs = compact(slices.DeleteFunc(lookup(ident.Key(parts[len(parts)-1]), true), func(d *definition) bool {
+		defs = without(lookup(ident.Key(parts[len(parts)-1]), true), func(d *definition) bool {
 			head, _, ok := strings.Cut(strings.ReplaceAll(d.Text, "{", "<"), "<")
 			return !ok || !strings.HasPrefix(strings.ToLower(text), strings.ToLower(head))
-		}))
+		})
 	}
 	// A member is defined without its module, on the module's page. A class is itself under any module.
 	for _, tail := range ident.Tails(text) {
@@ -125,14 +125,20 @@ func (r reading) definitions(text string, kind ident.Kind) []*definition {
 		}
 		module := ident.Key(strings.TrimSuffix(text, tail))
 		class := ident.KindOf(tail) == ident.Name && unicode.IsUpper(rune(tail[0])) && tail != strings.ToUpper(tail)
-		defs = compact(slices.DeleteFunc(lookup(ident.Key(tail), false), func(d *definition) bool {
+		defs = without(lookup(ident.Key(tail), false), func(d *definition) bool {
 			return d.Place < corpus.InCell || !class && ident.Key(strings.TrimSuffix(strings.TrimSuffix(path.Base(d.page.Path), path.Ext(d.page.Path)), ".rst")) != module
-		}))
+		})
 	}
 	return defs
 }
 
-func compact(defs []*definition) []*definition { return append([]*definition(nil), defs...) }
+// without drops definitions. If none is left it returns nil, which is how callers tell an undefined name.
+func without(defs []*definition, drop func(*definition) bool) []*definition {
+	if defs = slices.DeleteFunc(defs, drop); len(defs) == 0 {
+		return nil
+	}
+	return defs
+}
 
 // shaped returns a token that has no definition, if it may be an identifier all the same.
 func (r reading) shaped(i int, kind ident.Kind, weight float64) *found {

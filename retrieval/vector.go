@@ -46,6 +46,7 @@ func newCollection() *chromem.Collection {
 	return c
 }
 
+// name is the id of a chunk in Bluge and in chromem-go.
 func name(id int64) string { return strconv.FormatInt(id, 10) }
 
 // load takes in what changed up to head.
