@@ -61,13 +61,18 @@ func (b *Bot) scope(ctx context.Context, rules store.Channel) (corpus.Scope, err
 	if !rules.Guests && len(rules.Sources) == 0 {
 		return corpus.Everything, nil
 	}
+	allowed := corpus.Scope{All: len(rules.Sources) == 0, Sources: rules.Sources}
+	var scope corpus.Scope
+	if allowed.Has(corpus.Curated) {
+		scope.Sources = []string{corpus.CuratedPublic}
+	}
 	if !rules.Guests {
-		return corpus.Scope{Sources: append(rules.Sources, corpus.CuratedPublic, corpus.Curated)}, nil
+		scope.Sources = append(scope.Sources, rules.Sources...)
+		return scope, nil
 	}
 	sources, err := b.store.Sources(ctx)
-	scope := corpus.Scope{Sources: []string{corpus.CuratedPublic}}
 	for _, s := range sources {
-		if s.Public && (len(rules.Sources) == 0 || slices.Contains(rules.Sources, s.Name)) {
+		if s.Public && allowed.Has(s.Name) {
 			scope.Sources = append(scope.Sources, s.Name)
 		}
 	}
@@ -86,13 +91,13 @@ func SetChannel(ctx context.Context, s *store.Store, c store.Channel, added []st
 	if err != nil {
 		return err
 	}
-	var names []string
+	names := []string{corpus.Curated}
 	for _, source := range sources {
 		names = append(names, source.Name)
 	}
 	for _, name := range added {
 		if !slices.Contains(names, name) {
-			return fmt.Errorf("there is no source %q; choose from those of `bot sources`: %s", name, cmp.Or(strings.Join(names, ", "), "none yet"))
+			return fmt.Errorf("there is no source %q; choose from %s", name, strings.Join(names, ", "))
 		}
 	}
 	return s.SetChannel(ctx, c)

@@ -2,6 +2,7 @@ package bot
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"pinpoint/bot/slacktest"
@@ -132,5 +133,31 @@ func TestAdminsOpenAndLimitChannels(t *testing.T) {
 		if SetChannel(t.Context(), w.app.Store, bad, bad.Sources) == nil {
 			t.Errorf("accepted %+v", bad)
 		}
+	}
+}
+
+func TestALimitedChannelGetsCuratedAnswersOnlyByName(t *testing.T) {
+	w := start(t)
+	w.ingest("faq", map[string]string{"faq.md": "# FAQ\n\n## FAQ-100\n\nTurn it off and on.\n"})
+	for code, public := range map[string]bool{"BIL-100": false, "BIL-200": true} {
+		_, err := w.app.Curate(t.Context(), corpus.Curation{Subject: code, Text: "Waive the fee.", Author: "Support", Public: public})
+		w.ok(err)
+	}
+	for _, c := range []struct {
+		guests                    bool
+		sources, internal, public string
+	}{
+		{false, "faq", "!Waive", "!Waive"},
+		{true, "faq", "!Waive", "!Waive"},
+		{false, "faq curated", "Waive", "Waive"},
+		{true, "faq curated", "!Waive", "Waive"},
+		{true, "", "!Waive", "Waive"},
+	} {
+		names := strings.Fields(c.sources)
+		w.ok(SetChannel(t.Context(), w.app.Store, store.Channel{ID: "C1", Guests: c.guests, Sources: names}, names))
+		w.Mention("C1", "U1", "BIL-100")
+		w.says(c.internal)
+		w.Mention("C1", "U1", "BIL-200")
+		w.says(c.public)
 	}
 }

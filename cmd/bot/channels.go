@@ -58,7 +58,7 @@ func channelsCommand(s *settings) *cobra.Command {
 		},
 	}
 	cmd.Flags().BoolVar(&set.Guests, "guests", false, "answer guests and outsiders too, from the sources marked public")
-	cmd.Flags().StringSliceVar(&set.Sources, "sources", nil, "answer from these `names` alone; \"\" for all")
+	cmd.Flags().StringSliceVar(&set.Sources, "sources", nil, "answer from these `names` alone, where curated is the reviewers' answers; \"\" for all")
 	cmd.Flags().StringVar(&set.Humans, "humans", "", "the `ID` of the user group that \"Ask a human\" calls")
 	return cmd
 }

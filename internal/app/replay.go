@@ -48,7 +48,7 @@ func (a *App) Replay(ctx context.Context) error {
 func (a *App) replay(ctx context.Context) error {
 	var p progress
 	head, err := a.Store.Head(ctx)
-	state := fmt.Sprint(head, a.today(ctx, corpus.Scope{}))
+	state := fmt.Sprint(head, a.today(ctx, corpus.Scope{Sources: []string{corpus.CuratedPublic}}))
 	if err = errors.Join(err, a.Log.Mark(ctx, "replay", &p)); err != nil || p.State == state && p.Done {
 		return err
 	}
@@ -118,9 +118,9 @@ func (a *App) closeDefined(ctx context.Context, catalog retrieval.Catalog, key s
 	})
 }
 
-// today adds to a logged scope what has been published since, if it held only public sources.
+// today adds to a logged scope what has been published since, if it is that of a channel open to guests.
 func (a *App) today(ctx context.Context, scope corpus.Scope) corpus.Scope {
-	if scope.All || scope.Has(corpus.Curated) {
+	if scope.Has(corpus.Curated) || !scope.Has(corpus.CuratedPublic) {
 		return scope
 	}
 	sources, _ := a.Store.Sources(ctx) // without them the scope is only narrower
