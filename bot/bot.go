@@ -43,6 +43,9 @@ type Config struct {
 // Enabled reports whether any Slack credential is set.
 func (c Config) Enabled() bool { return c.BotToken+c.AppToken+c.SigningSecret != "" }
 
+// ByHTTP reports whether events come by HTTP and not by socket.
+func (c Config) ByHTTP() bool { return c.AppToken == "" && c.SigningSecret != "" }
+
 func (c Config) validate() error {
 	switch {
 	case c.BotToken == "":

@@ -31,7 +31,7 @@ func doctorCommand(s *settings) *cobra.Command {
 			}}
 			err := s.load()
 			if d.Report("settings", "all are valid", err); err == nil {
-				d.Report("http", s.listen, web.CheckListen(s.listen, s.adminToken))
+				d.Report("http", s.listen, web.CheckListen(s.listen, s.adminToken, s.slack.ByHTTP()))
 				var head store.Head
 				embedder := func() (model.Embedder, error) { return model.OpenEmbedder(ctx, s.embedder) }
 				if a, err := s.open(ctx); err != nil {

@@ -36,7 +36,7 @@ func serveCommand(s *settings) *cobra.Command {
 
 // serve runs each part until a signal comes or one of them fails.
 func serve(ctx context.Context, s *settings, a *app.App, docs string) error {
-	if err := web.CheckListen(s.listen, s.adminToken); err != nil {
+	if err := web.CheckListen(s.listen, s.adminToken, s.slack.ByHTTP()); err != nil {
 		return err
 	}
 	parts, ctx := errgroup.WithContext(ctx)

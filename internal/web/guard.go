@@ -4,6 +4,7 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net"
 	"net/http"
@@ -20,14 +21,18 @@ const (
 	sessionFor = 14 * 24 * time.Hour
 )
 
-// CheckListen refuses an address that others can reach, unless there is a token.
-func CheckListen(address, token string) error {
+// CheckListen refuses an address that others can reach, unless there is a token. They
+// can reach any address to which Slack sends events, through whatever brings those.
+func CheckListen(address, token string, events bool) error {
 	host, _, err := net.SplitHostPort(address)
 	if err != nil {
 		return fmt.Errorf("BOT_LISTEN is %q; write it as host:port, such as 127.0.0.1:8080", address)
 	}
 	if token == "" && !loopback(host) {
 		return fmt.Errorf("others can reach %s and questions are private; set BOT_ADMIN_TOKEN to a long random text, or listen on 127.0.0.1", address)
+	}
+	if token == "" && events {
+		return errors.New("what brings Slack's events to this address can bring others, and questions are private; set BOT_ADMIN_TOKEN to a long random text")
 	}
 	return nil
 }
@@ -82,9 +87,9 @@ func Guard(token string, next http.Handler) http.Handler {
 	})
 }
 
-// proxied reports whether a proxy or a tunnel, such as one for Slack's events, says that it passed the request on.
+// proxied reports whether a proxy or a tunnel passed the request on. By default nginx adds no header, but speaks HTTP/1.0.
 func proxied(r *http.Request) bool {
-	return slices.ContainsFunc([]string{"Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Real-Ip"},
+	return !r.ProtoAtLeast(1, 1) || slices.ContainsFunc([]string{"Forwarded", "Via", "X-Forwarded-For", "X-Forwarded-Host", "X-Real-Ip"},
 		func(name string) bool { return r.Header.Get(name) != "" })
 }
 

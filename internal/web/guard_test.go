@@ -13,12 +13,23 @@ func TestOnlyLoopbackNeedsNoToken(t *testing.T) {
 		"127.0.0.1:80": true, "localhost:80": true, "[::1]:80": true,
 		":80": false, "0.0.0.0:80": false, "[::]:80": false, "192.0.2.1:80": false, "localhost.example:80": false, "8080": false,
 	} {
-		if err := CheckListen(address, ""); (err == nil) != ok {
+		if err := CheckListen(address, "", false); (err == nil) != ok {
 			t.Errorf("%s: got %v", address, err)
 		}
 	}
-	if err := CheckListen(":80", "token"); err != nil {
+	if err := CheckListen(":80", "token", true); err != nil {
 		t.Error(err)
+	}
+	if CheckListen("127.0.0.1:80", "", true) == nil {
+		t.Error("Slack's events reach loopback, which has no token")
+	}
+}
+
+func TestAProxyThatAddsNoHeaderNeedsTheToken(t *testing.T) {
+	w, r := httptest.NewRecorder(), httptest.NewRequest("GET", "http://127.0.0.1:8080/", nil)
+	r.ProtoMinor = 0
+	if Guard("", http.NotFoundHandler()).ServeHTTP(w, r); w.Code != 403 {
+		t.Errorf("got %d", w.Code)
 	}
 }
 
@@ -35,6 +46,7 @@ func TestGuard(t *testing.T) {
 		{"", "POST 127.0.0.1:8080", "Origin: http://127.0.0.1:8080", 200},
 		{"", "GET 127.0.0.1:8080", "Sec-Fetch-Site: cross-site", 200}, // a link, as in the digest
 		{"", "GET localhost:8080", "X-Forwarded-For: 192.0.2.1", 403},
+		{"", "GET localhost:8080", "Via: 1.1 proxy", 403},
 		{"key", "GET localhost:8080", "X-Forwarded-For: 192.0.2.1\nAuthorization: Bearer key", 200},
 		{"", "GET other.example:8080", "", 403},
 		{"", "GET 127.0.0.1.other.example", "", 403},
