@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"pinpoint/bot/slacktest"
+	"pinpoint/internal/store"
 )
 
 func TestAMentionIsAnsweredInItsThreadAndADMInPlace(t *testing.T) {
@@ -198,5 +199,29 @@ func TestADeletedQuestionIsNotAnsweredAndIsErased(t *testing.T) {
 	w.silent()
 	if w.logged(q) != nil || w.logged(late) != nil || w.logged(answered) != nil {
 		t.Error("a deleted question is in the log")
+	}
+}
+
+func TestTheSignOfWorkGoesAfterARateLimit(t *testing.T) {
+	w := start(t)
+	w.failOnce(map[string]slacktest.Fault{"reactions.remove": {Status: 429}})
+	w.Mention("C1", "U1", "PGX-4012")
+	w.says(about4012)
+	w.Wait("a second try", func() bool { return w.Calls("reactions.remove") == 2 })
+}
+
+func TestAForgottenPersonsWaitingQuestionIsNeitherAnsweredNorKnownAsTheirs(t *testing.T) {
+	w := prepare(t)
+	release := w.heldLLM()
+	w.start()
+	q := w.Mention("C1", "U1", "PGX-4012")
+	w.waitForLLM()
+	_, err := w.app.Log.Forget(t.Context(), "U1")
+	w.ok(err)
+	release()
+	w.silent()
+	fresh, err := w.app.Store.Enqueue(t.Context(), store.Job{Channel: "C1", ID: "next", Thread: q.TS, Author: "U1", Payload: "{}", IfKnown: true})
+	if err != nil || fresh[0] {
+		t.Errorf("the inbox still knows the asker (%v)", err)
 	}
 }

@@ -117,6 +117,12 @@ func TestASuggestionIsAnsweredOnAClick(t *testing.T) {
 	w.SetUser("UG", slacktest.User{Guest: true})
 	w.Click(a, "UG", "PGX-4012")
 	w.says(refusalText)
+	clicked := post{Channel: "C1", TS: q.TS + "-" + digest("U1PGX-4012")}
+	before := w.logged(clicked)
+	w.Delete(q)
+	if w.silent(); before == nil || w.logged(clicked) != nil {
+		t.Error("the click must be logged until its question is deleted")
+	}
 }
 
 func TestAHumanIsCalledOnceAndEndsTheFollowUps(t *testing.T) {

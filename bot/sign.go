@@ -9,7 +9,7 @@ import (
 
 // The sign of work is a reaction. Unlike a placeholder it leaves no message
 // behind after a crash, and the answer still notifies the asker. It is never
-// worth a wait, so its failures are ignored.
+// worth a wait, so its failures are ignored, and a rate limit is waited out aside.
 const sign = "eyes"
 
 func (b *Bot) showWork(j job) {
@@ -18,7 +18,7 @@ func (b *Bot) showWork(j job) {
 		return
 	}
 	go func() {
-		b.react(j, "reactions.add", b.api.AddReactionContext)
+		_ = b.react(j, time.Second, "reactions.add", b.api.AddReactionContext)
 		b.signs.Delete(key)
 		close(shown)
 	}()
@@ -31,11 +31,16 @@ func (b *Bot) hideWork(j job) {
 	if shown, ok := b.signs.Load(j.Channel + j.TS); ok {
 		<-shown.(chan struct{})
 	}
-	b.react(j, "reactions.remove", b.api.RemoveReactionContext)
+	remove := func(wait time.Duration) error {
+		return b.react(j, wait, "reactions.remove", b.api.RemoveReactionContext)
+	}
+	if retryAfter(remove(time.Second)) > 0 {
+		go func() { _ = remove(10 * time.Minute) }()
+	}
 }
 
-func (b *Bot) react(j job, method string, f func(context.Context, string, slack.ItemRef) error) {
-	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+func (b *Bot) react(j job, wait time.Duration, method string, f func(context.Context, string, slack.ItemRef) error) error {
+	ctx, cancel := context.WithTimeout(context.Background(), wait)
 	defer cancel()
-	_ = b.api.call(ctx, method, func(ctx context.Context) error { return f(ctx, sign, slack.NewRefToMessage(j.Channel, j.TS)) })
+	return b.api.call(ctx, method, func(ctx context.Context) error { return f(ctx, sign, slack.NewRefToMessage(j.Channel, j.TS)) })
 }

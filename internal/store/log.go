@@ -187,10 +187,14 @@ func (t *LogTx) drop(question int64) {
 func (l Log) Erase(ctx context.Context, channel, message string) error {
 	var found bool
 	err := l.Edit(ctx, func(t *LogTx) {
-		e := t.Find(channel, message)
-		t.Delete(e)
+		// The suggestions clicked under its answer are logged as message-key.
+		ids := t.ids("SELECT id FROM questions WHERE channel = $1 AND message >= $2 AND message < $3 AND $2 <> '' AND (message = $2 OR message LIKE $4)",
+			channel, message, message+"z", message+"-%")
+		for _, id := range ids {
+			t.Delete(t.entry("id = $1", id))
+		}
 		offers := t.ids("DELETE FROM curations WHERE channel = $1 AND message = $2 AND message <> '' RETURNING id", channel, message)
-		found = e != nil || len(offers) > 0
+		found = len(ids)+len(offers) > 0
 	})
 	if err != nil || !found {
 		return err
@@ -206,6 +210,9 @@ func (l Log) Forget(ctx context.Context, user string) (int, error) {
 		}
 		t.exec("DELETE FROM votes WHERE voter = $1", user)
 		t.exec("DELETE FROM curations WHERE author = $1 AND author <> ''", user)
+		if ids == nil { // the last round. A waiting question is dropped; the rows stay, so that late events are known.
+			t.exec("UPDATE inbox SET author = '', digest = '', payload = '' WHERE author = $1 AND author <> ''", user)
+		}
 	}, "asker = $1", user)
 }
 
