@@ -11,7 +11,6 @@ import (
 	"net/http"
 	"strings"
 	"sync/atomic"
-	"time"
 
 	openai "github.com/sashabaranov/go-openai"
 )
@@ -20,8 +19,6 @@ const (
 	remoteBatch = 64
 	// remoteBytes stands in for a window, which servers do not tell: about 512 tokens.
 	remoteBytes = 1600
-	// A question waits no longer for a server; the search then does without it.
-	questionTimeout = 20 * time.Second
 )
 
 // A remoteEmbedder uses a server's /embeddings.
@@ -32,6 +29,7 @@ type remoteEmbedder struct {
 	client, hasty  *openai.Client // for passages, and for a question, which is tried only twice
 	batch          atomic.Int64   // the most texts that the server is thought to take
 	width          atomic.Int64   // of the first vector seen
+	patience
 }
 
 func newRemoteEmbedder(spec Spec) (Embedder, error) {
@@ -78,13 +76,13 @@ func prefixID(query, passage string) string {
 func (e *remoteEmbedder) Fits(text string) bool { return len(text) <= remoteBytes }
 
 func (e *remoteEmbedder) Query(ctx context.Context, text string) ([]float32, error) {
-	ctx, cancel := context.WithTimeout(ctx, questionTimeout)
-	defer cancel()
-	vectors, err := e.embed(ctx, e.hasty, e.query, []string{cut(text, remoteBytes)})
-	if err != nil {
-		return nil, err
-	}
-	return vectors[0], nil
+	return e.ask(ctx, func(ctx context.Context) ([]float32, error) {
+		vectors, err := e.embed(ctx, e.hasty, e.query, []string{cut(text, remoteBytes)})
+		if err != nil {
+			return nil, err
+		}
+		return vectors[0], nil
+	})
 }
 
 func (e *remoteEmbedder) Passages(ctx context.Context, texts []string) ([][]float32, error) {
@@ -175,6 +173,7 @@ func cut(text string, n int) string {
 type remoteReranker struct {
 	name   string
 	server *server
+	patience
 }
 
 func newRemoteReranker(spec Spec) (Reranker, error) {
@@ -182,16 +181,18 @@ func newRemoteReranker(spec Spec) (Reranker, error) {
 	if err := s.check(); err != nil {
 		return nil, err
 	}
-	return &remoteReranker{spec.Name, s}, nil
+	return &remoteReranker{name: spec.Name, server: s}, nil
 }
 
-// Rerank shortens the texts while the server finds them too long: one long pair fails the whole call.
 func (r *remoteReranker) Rerank(ctx context.Context, question string, passages []string) ([]float32, error) {
 	if len(passages) == 0 {
 		return nil, nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, questionTimeout)
-	defer cancel()
+	return r.ask(ctx, func(ctx context.Context) ([]float32, error) { return r.rerank(ctx, question, passages) })
+}
+
+// rerank shortens the texts while the server finds them too long: one long pair fails the whole call.
+func (r *remoteReranker) rerank(ctx context.Context, question string, passages []string) ([]float32, error) {
 	for limit := 2 * remoteBytes; ; limit /= 2 {
 		documents := make([]string, len(passages))
 		for i, p := range passages {
