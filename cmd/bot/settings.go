@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net/url"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -16,6 +17,7 @@ import (
 
 	"pinpoint/bot"
 	"pinpoint/internal/api"
+	"pinpoint/internal/ident"
 	"pinpoint/internal/model"
 	"pinpoint/internal/monitor"
 	"pinpoint/internal/text"
@@ -44,7 +46,24 @@ func (s *settings) load() error {
 	if err := loadDotEnv(); err != nil {
 		return err
 	}
-	return s.read(os.Getenv)
+	var known []string
+	err := s.read(func(name string) string { known = append(known, name); return os.Getenv(name) })
+	for _, pair := range os.Environ() {
+		name, _, _ := strings.Cut(pair, "=")
+		if meant := misspelt(name, known); meant != "" && os.Getenv(meant) == "" {
+			fmt.Fprintf(os.Stderr, "warning: there is no setting %s; did you mean %s?\n", name, meant)
+		}
+	}
+	return err
+}
+
+// misspelt returns the setting that a name is one slip away from. Other names may be anyone's.
+func misspelt(name string, known []string) string {
+	at := slices.IndexFunc(known, func(k string) bool { return ident.Distance(ident.Key(name), ident.Key(k), 1) <= 1 })
+	if at < 0 || slices.Contains(known, name) {
+		return ""
+	}
+	return known[at]
 }
 
 func (s *settings) read(getenv func(string) string) error {

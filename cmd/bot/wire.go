@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"sync"
@@ -15,6 +16,8 @@ import (
 	"pinpoint/internal/store"
 	"pinpoint/retrieval"
 )
+
+var errNoDocs = errors.New("no docs are indexed yet; run `bot ingest FOLDER`, or add `--docs FOLDER`")
 
 // open wires the App. Models are opened when first needed.
 func (s *settings) open(ctx context.Context) (*app.App, error) {
@@ -64,6 +67,8 @@ func (s *settings) withIndex(ctx context.Context, docs string, f func(*app.App) 
 			key, _ = filepath.Abs(docs)
 		}
 		s.data, s.database = filepath.Join(cache, "pinpoint", "trials", fmt.Sprintf("%.8x", sha256.Sum256([]byte(key)))), ""
+	} else if _, err := os.Stat(s.data); s.database == "" && errors.Is(err, fs.ErrNotExist) {
+		return errNoDocs // and no data folder is left wherever someone asked
 	}
 	return s.with(ctx, func(a *app.App) error {
 		if docs != "" {
@@ -72,7 +77,7 @@ func (s *settings) withIndex(ctx context.Context, docs string, f func(*app.App) 
 			}
 		}
 		if head, err := a.Store.Head(ctx); err == nil && head.Revision == 0 {
-			return errors.New("no docs are indexed yet; run `bot ingest FOLDER`, or add `--docs FOLDER`")
+			return errNoDocs
 		}
 		var warm sync.WaitGroup
 		defer warm.Wait()

@@ -26,8 +26,16 @@ func TestTrialAnswersAndLeavesNoData(t *testing.T) {
 	if !strings.Contains(out, "pool exhausted") || !strings.Contains(out, "errors/gateway.md") || strings.Contains(out, "language model") || strings.Contains(out, "\x1b") {
 		t.Error(out)
 	}
+	_, _, _ = in.try("ask", "without docs")
 	if _, err := os.Stat(in.data()); err == nil {
-		t.Error("a trial made the data folder")
+		t.Error("asking made the data folder")
+	}
+}
+
+func TestAMisspeltSettingIsNamed(t *testing.T) {
+	_, stderr, err := newInstall(t, "BOT_RETENTION_DAY=30", "BOT_TOKEN=another program's").try("sources")
+	if err != nil || !strings.Contains(stderr, "did you mean BOT_RETENTION_DAYS?") || strings.Count(stderr, "warning") != 1 {
+		t.Error(err, stderr)
 	}
 }
 
