@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -26,10 +27,35 @@ type snapshot struct {
 	mean   float64        // terms in a chunk
 	ids    []atomic.Int64 // by Bluge's document number, read when first needed
 	scores sync.Pool
+	shares sync.Map // []share by field and term, since decoding costs ten times what scoring does
+}
+
+// A share is what a term of weight 1 adds to the score of a chunk.
+type share struct {
+	number uint32
+	score  float32
+}
+
+// sharesOf returns a share for each chunk with a term.
+func (s *snapshot) sharesOf(t Term) (shares []share, err error) {
+	key := [2]string{t.Language, t.Text}
+	if known, ok := s.shares.Load(key); ok {
+		return known.([]share), nil
+	}
+	var rarity float64
+	err = s.each(field(t.Language), t.Text,
+		func(n int) { rarity, shares = idf(n, s.chunks), make([]share, 0, n) },
+		func(number uint64, freq, length int) {
+			shares = append(shares, share{uint32(number), float32(rarity * bm25(float64(freq), float64(length)/s.mean))})
+		})
+	if err == nil && len(shares) > 0 { // so the index bounds the cache, and askers do not
+		s.shares.Store([2]string{t.Language, strings.Clone(t.Text)}, shares)
+	}
+	return shares, err
 }
 
 // each calls f for every chunk with a term, after telling count how many there are.
-func (s *snapshot) each(field, term string, count func(int) bool, f func(number uint64, freq, length int)) (err error) {
+func (s *snapshot) each(field, term string, count func(int), f func(number uint64, freq, length int)) (err error) {
 	defer func() {
 		if p := recover(); p != nil { // as Bluge does on a damaged segment
 			err = fmt.Errorf("read postings: %v", p)
@@ -40,8 +66,8 @@ func (s *snapshot) each(field, term string, count func(int) bool, f func(number 
 		return err
 	}
 	defer func() { _ = it.Close() }()
-	if count != nil && !count(int(it.Count())) {
-		return nil
+	if count != nil {
+		count(int(it.Count()))
 	}
 	for {
 		p, err := it.Next()
@@ -82,9 +108,11 @@ func (p *postings) Counts(_ context.Context, terms []Term) ([]int, int, error) {
 		return counts, 0, nil
 	}
 	for i, t := range terms {
-		if err := p.snap.each(field(t.Language), t.Text, func(n int) bool { counts[i] = n; return false }, nil); err != nil {
+		shares, err := p.snap.sharesOf(t)
+		if err != nil {
 			return nil, 0, err
 		}
+		counts[i] = len(shares)
 	}
 	return counts, p.snap.chunks, nil
 }
@@ -104,14 +132,12 @@ func (p *postings) Keyword(_ context.Context, terms []Term, f Filter, n int) ([]
 	scores := *buffer
 	clear(scores)
 	for _, t := range terms {
-		var weight float64
-		err := s.each(field(t.Language), t.Text,
-			func(n int) bool { weight = t.Weight * idf(n, s.chunks); return n > 0 },
-			func(number uint64, freq, length int) {
-				scores[number] += float32(weight * bm25(float64(freq), float64(length)/s.mean))
-			})
+		shares, err := s.sharesOf(t)
 		if err != nil {
 			return nil, err
+		}
+		for _, share := range shares {
+			scores[share.number] += float32(t.Weight) * share.score
 		}
 	}
 	return best(scores, math.SmallestNonzeroFloat32, n, func(i int) int64 {

@@ -13,6 +13,7 @@ package retrieval
 import (
 	"context"
 	"fmt"
+	"sync/atomic"
 
 	"pinpoint/internal/model"
 	"pinpoint/internal/store"
@@ -32,6 +33,7 @@ type Index struct {
 	catalog catalog
 
 	background background
+	reranked   atomic.Bool // the reranker has been asked for
 }
 
 // New returns an index over a store. It reads nothing until it is used.

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tphakala/simd/f32"
+
 	"pinpoint/internal/corpus"
 	"pinpoint/internal/store"
 )
@@ -61,21 +63,37 @@ func byScore(x, y Scored) int { return cmp.Or(cmp.Compare(y.Score, x.Score), cmp
 // best returns the n highest scores above floor, by the id that pick gives
 // each. pick is asked only about contenders, and returns 0 to reject one.
 func best(scores []float32, floor float32, n int, pick func(i int) int64) []Scored {
-	top := make([]Scored, 0, n+1)
-	for i, score := range scores {
-		if score < floor {
-			continue
+	size := len(scores)/(8*n+1) + 16
+	peaks := make([]float32, 0, len(scores)/size+1)
+	for block := range slices.Chunk(scores, size) {
+		peaks = append(peaks, f32.Max(block))
+	}
+	above := func(floor float32) []Scored {
+		top := make([]Scored, 0, n+1)
+		for block, peak := range peaks {
+			for i := block * size; peak >= floor && i < min(block*size+size, len(scores)); i++ {
+				if scores[i] < floor {
+					continue
+				}
+				if s := (Scored{pick(i), float64(scores[i])}); s.ID != 0 {
+					at, _ := slices.BinarySearchFunc(top, s, byScore)
+					if top = slices.Insert(top, at, s); len(top) >= n {
+						top, floor = top[:n], float32(top[n-1].Score)
+					}
+				}
+			}
 		}
-		s := Scored{pick(i), float64(score)}
-		if s.ID == 0 {
-			continue
-		}
-		at, _ := slices.BinarySearchFunc(top, s, byScore)
-		if top = slices.Insert(top, at, s); len(top) >= n {
-			top, floor = top[:n], float32(top[n-1].Score)
+		return top
+	}
+	// At least n scores reach the nth highest peak, so unless pick rejects some, no lower one contends.
+	if len(peaks) > n {
+		if high := slices.Sorted(slices.Values(peaks))[len(peaks)-n]; high > floor {
+			if top := above(high); len(top) == n {
+				return top
+			}
 		}
 	}
-	return top
+	return above(floor)
 }
 
 type embedded struct {

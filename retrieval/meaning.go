@@ -21,7 +21,6 @@ type background struct {
 	sync.Mutex
 	head   store.Head
 	sample [][]float32
-	topics [][]float32 // of elsewhere
 }
 
 func (b *background) at(ctx context.Context, s *store.Store, head store.Head) ([][]float32, error) {
@@ -86,10 +85,8 @@ func (s *search) nearest(ctx context.Context, vector []float32, plain bool) ([]S
 	for _, c := range nearest {
 		s.fit.Near += c.Score / float64(len(nearest))
 	}
-	if embedder, err := s.models.Embedder(); err == nil && embedder.ID() == model.DefaultEmbedderID {
-		if s.fit.Stray, err = s.background.stray(ctx, embedder, vector); err != nil {
-			return nil, err
-		}
+	if s.head.Embedder == model.DefaultEmbedderID {
+		s.fit.Stray = stray(vector)
 	}
 	sample, err := s.background.at(ctx, s.store, s.head)
 	usual := make([]float64, len(sample))

@@ -118,6 +118,11 @@ func (s *search) run(ctx context.Context, o Options) ([]corpus.Hit, error) {
 	if settled && o.Mode != Vector { // vectors blur identifiers, and would triple the time
 		o.Mode = BM25
 	}
+	o.NoRerank = o.NoRerank || s.foreign()
+	reranks := !o.NoRerank && !o.Plain && !settled && (!s.unknownSubject() || s.words > brief)
+	if reranks && !s.reranked.Swap(true) {
+		go func() { _, _ = s.models.Reranker() }() // opens while the vectors load
+	}
 	keyword, vector, err := s.candidates(ctx, o)
 	if err != nil {
 		return nil, err
@@ -128,12 +133,12 @@ func (s *search) run(ctx context.Context, o Options) ([]corpus.Hit, error) {
 		weight = weights.Identifier
 	}
 	if s.foreign() {
-		weight, o.NoRerank, s.fit.Stray = max(weight, 2), true, 0
+		weight, s.fit.Stray = max(weight, 2), 0
 	}
 	hits := fuse(keyword, vector, weight)
 	if oneLeg := o.NoRerank && (keyword == nil || vector == nil); !o.Plain && !oneLeg {
 		hits = s.spread(hits)
-		if !o.NoRerank && !settled && len(hits) > 0 && (!s.unknownSubject() || s.words > brief) {
+		if reranks && len(hits) > 0 {
 			start, final := time.Now(), hits[:min(len(hits), finalists)]
 			if err := s.load(ctx, final); err != nil {
 				return nil, err

@@ -8,9 +8,12 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"sync/atomic"
 
 	"github.com/philippgille/chromem-go"
 	"github.com/tphakala/simd/f32"
+	"github.com/tphakala/simd/i8"
+	"golang.org/x/sync/errgroup"
 
 	"pinpoint/internal/model/kernel"
 	"pinpoint/internal/store"
@@ -63,7 +66,6 @@ func (v *vectors) load(ctx context.Context, head store.Head) (err error) {
 	if current() {
 		return nil
 	}
-	ctx = context.WithoutCancel(ctx) // others wait for this too
 	if v.head.Epoch != head.Epoch || v.head.Embedder != head.Embedder {
 		v.head, v.held, v.ids, v.mean, v.coded = store.Head{}, newCollection(), nil, nil, 0
 	}
@@ -78,20 +80,7 @@ func (v *vectors) load(ctx context.Context, head store.Head) (err error) {
 	if err != nil {
 		return err
 	}
-	var ids []int64
-	var fresh [][]float32
-	err = v.store.Vectors(ctx, after, head.Revision, func(id int64, vector []float32) error {
-		if v.mean == nil {
-			v.mean = make([]float32, len(vector))
-		}
-		norm := f32.DotProduct(vector, vector)
-		if len(vector) != len(v.mean) || !(norm > 0.9 && norm < 1.1) {
-			return errors.New("a stored vector is damaged; run `bot doctor --repair`")
-		}
-		vector = slices.Clone(vector)
-		ids, fresh = append(ids, id), append(fresh, vector)
-		return v.held.AddDocument(ctx, chromem.Document{ID: name(id), Embedding: vector})
-	})
+	ids, fresh, err := v.read(ctx, after, head.Revision)
 	if err != nil {
 		return err
 	}
@@ -107,12 +96,45 @@ func (v *vectors) load(ctx context.Context, head store.Head) (err error) {
 	v.codes = slices.Grow(v.codes, len(ids)*len(v.mean))
 	offset := make([]float32, len(v.mean))
 	for _, vector := range fresh {
-		var scale float32
-		v.codes, scale = v.encode(v.codes, vector, offset)
+		v.codes = v.codes[:len(v.codes)+len(vector)]
+		scale := v.encode(v.codes[len(v.codes)-len(vector):], vector, offset)
 		v.scale, v.bias = append(v.scale, scale), append(v.bias, f32.DotProduct(v.mean, offset))
 	}
+	kernel.Gather(v.codes)
 	v.head = head
 	return nil
+}
+
+// read returns the vectors of some revisions, which another core meanwhile hands to chromem-go.
+func (v *vectors) read(ctx context.Context, after, until int64) (ids []int64, all [][]float32, err error) {
+	var holding errgroup.Group
+	var batch []chromem.Document
+	hold := func(docs []chromem.Document) {
+		holding.Go(func() (err error) {
+			for i := 0; i < len(docs) && err == nil; i++ {
+				err = v.held.AddDocument(ctx, docs[i])
+			}
+			return err
+		})
+	}
+	err = v.store.Vectors(ctx, after, until, func(id int64, vector []float32) error {
+		if v.mean == nil {
+			v.mean = make([]float32, len(vector))
+		}
+		norm := f32.DotProduct(vector, vector)
+		if len(vector) != len(v.mean) || !(norm > 0.9 && norm < 1.1) {
+			return errors.New("a stored vector is damaged; run `bot doctor --repair`")
+		}
+		vector = slices.Clone(vector)
+		ids, all = append(ids, id), append(all, vector)
+		if batch = append(batch, chromem.Document{ID: name(id), Embedding: vector}); len(batch) == 512 {
+			hold(batch)
+			batch = nil
+		}
+		return nil
+	})
+	hold(batch)
+	return ids, all, errors.Join(err, holding.Wait())
 }
 
 // centre takes the mean of the vectors, which voids all codes.
@@ -124,15 +146,12 @@ func (v *vectors) centre(all [][]float32) {
 	v.coded, v.ids, v.codes, v.scale, v.bias = len(all), nil, nil, nil, nil
 }
 
-// encode appends the code of a vector, and leaves its offset from the mean in offset.
-func (v *vectors) encode(codes []int8, vector, offset []float32) ([]int8, float32) {
+// encode sets the code of a vector and its offset from the mean, and returns the code's scale.
+func (v *vectors) encode(code []int8, vector, offset []float32) float32 {
 	f32.Sub(offset, vector, v.mean)
-	scale := max(f32.Max(offset), -f32.Min(offset), 1e-9) / 127
-	inverse := 1 / scale
-	for _, x := range offset {
-		codes = append(codes, int8(int32(x*inverse+128.5)-128))
-	}
-	return codes, scale
+	scale := max(f32.MaxAbs(offset), 1e-9) / 127
+	i8.Quantize(code, offset, scale, 0)
+	return scale
 }
 
 type scanBuffer struct {
@@ -141,7 +160,11 @@ type scanBuffer struct {
 }
 
 func (v *vectors) Nearest(ctx context.Context, head store.Head, vector []float32, f Filter, n int) ([]Scored, error) {
-	if err := v.load(ctx, head); err != nil {
+	loading := ctx
+	if vector != nil { // other questions wait for the load too
+		loading = context.WithoutCancel(ctx)
+	}
+	if err := v.load(loading, head); err != nil {
 		return nil, err
 	}
 	v.mu.RLock()
@@ -176,25 +199,35 @@ func (v *vectors) Nearest(ctx context.Context, head store.Head, vector []float32
 // scan returns the nearest rows by their codes.
 func (v *vectors) scan(vector []float32, f Filter, n int) []Scored {
 	rows, width := len(v.ids), len(vector)
-	block := max(rows/runtime.GOMAXPROCS(0)+1, 4096) // fewer rows are not worth a goroutine
 	buffer, _ := v.buffers.Get().(*scanBuffer)
 	if buffer == nil || len(buffer.dots) < rows {
 		buffer = &scanBuffer{make([]int32, rows), make([]float32, rows)}
 	}
 	defer v.buffers.Put(buffer)
-	query, scale := v.encode(nil, vector, make([]float32, width))
-	score := func(from, to int) {
-		kernel.Scan(buffer.dots[from:to], query, v.codes[from*width:to*width])
-		for i := from; i < to; i++ {
-			buffer.scores[i] = float32(buffer.dots[i])*scale*v.scale[i] + v.bias[i]
+	query := make([]int8, width)
+	scale := v.encode(query, vector, make([]float32, width))
+
+	// Cores claim blocks as they come free, since one is busy with BM25 at first.
+	const block = 1024
+	blocks := (rows + block - 1) / block
+	var next atomic.Int64
+	var done sync.WaitGroup
+	done.Add(blocks)
+	work := func() {
+		for from := int(next.Add(block)) - block; from < rows; from = int(next.Add(block)) - block {
+			to := min(from+block, rows)
+			scores := buffer.scores[from:to]
+			kernel.Scan(buffer.dots[from:to], query, v.codes[from*width:to*width])
+			f32.Int32ToFloat32Scale(scores, buffer.dots[from:to], scale)
+			f32.FMA(scores, scores, v.scale[from:to], v.bias[from:to])
+			done.Done()
 		}
 	}
-	var wg sync.WaitGroup
-	for from := block; from < rows; from += block {
-		wg.Go(func() { score(from, min(from+block, rows)) })
+	for range min(runtime.GOMAXPROCS(0)-1, blocks/4) {
+		go work()
 	}
-	score(0, min(block, rows))
-	wg.Wait()
+	work()
+	done.Wait()
 	return best(buffer.scores[:rows], -math.MaxFloat32, n, func(i int) int64 {
 		if f.Allow(v.ids[i]) {
 			return v.ids[i]

@@ -81,6 +81,8 @@ func (s *settings) withIndex(ctx context.Context, docs string, f func(*app.App) 
 		}
 		var warm sync.WaitGroup
 		defer warm.Wait()
+		ctx, cancel := context.WithCancel(ctx) // a definition is found without vectors
+		defer cancel()
 		warm.Go(func() { a.Index.Warm(ctx) })
 		return f(a)
 	})

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"database/sql"
+	"encoding/json"
 	"net/url"
 	"slices"
 	"strconv"
@@ -24,8 +25,11 @@ const selectHead = "SELECT epoch, revision, embedder FROM head"
 
 // Head returns the current state of the index.
 func (s *Store) Head(ctx context.Context) (h Head, err error) {
-	err = s.index.QueryRowContext(ctx, selectHead).Scan(h.fields()...)
-	return h, Explain(err)
+	err = each(ctx, hot{s}, func(rows *sql.Rows) error { return rows.Scan(h.fields()...) }, selectHead)
+	if err == nil && h.Epoch == "" {
+		err = ErrDamaged
+	}
+	return h, err
 }
 
 // A Span is a document and its chunks, whose ids are ID+1 to ID+Chunks.
@@ -115,11 +119,12 @@ func (s *Store) Catalog(ctx context.Context, since Head) (head Head, added []Ent
 // Passages returns those of the chunks that still exist.
 func (s *Store) Passages(ctx context.Context, ids []int64) (map[int64]corpus.Passage, error) {
 	passages := make(map[int64]corpus.Passage, len(ids))
-	list := []byte("0")
-	for _, id := range ids {
-		list = strconv.AppendInt(append(list, ','), id, 10)
+	list, _ := json.Marshal(append([]int64{}, ids...))
+	wanted, arg := "IN (SELECT value FROM json_each($1))", any(string(list))
+	if s.postgres() {
+		wanted, arg = "= ANY($1)", ids
 	}
-	err := each(ctx, s.index, func(rows *sql.Rows) error {
+	err := each(ctx, hot{s}, func(rows *sql.Rows) error {
 		var p corpus.Passage
 		var anchor string
 		err := rows.Scan(&p.ID, &p.Source, &p.Path, &p.Title, &p.Heading, &p.URL, &anchor, &p.Text, (*moment)(&p.Updated))
@@ -135,7 +140,7 @@ func (s *Store) Passages(ctx context.Context, ids []int64) (map[int64]corpus.Pas
 		passages[p.ID] = p
 		return err
 	}, `SELECT c.id, source, path, title, heading, url, anchor, text, updated
-		FROM chunks c JOIN documents d ON d.id = c.document WHERE c.id IN (`+string(list)+")")
+		FROM chunks c JOIN documents d ON d.id = c.document WHERE c.id `+wanted, arg)
 	for _, id := range ids {
 		if _, ok := passages[id]; !ok && err == nil { // it must have gone with its document
 			var ends []int64

@@ -11,6 +11,25 @@ type querier interface {
 	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
 }
 
+// hot runs the few queries of the index that every question needs. Each takes SQLite
+// less time to run than to parse, or than to watch for a cancellation.
+type hot struct{ *Store }
+
+func (s hot) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
+	if s.postgres() { // pgx keeps its own
+		return s.index.QueryContext(ctx, query, args...)
+	}
+	stmt, ok := s.prepared.Load(query)
+	if !ok {
+		fresh, err := s.index.PrepareContext(ctx, query)
+		if err != nil {
+			return nil, err
+		}
+		stmt, _ = s.prepared.LoadOrStore(query, fresh) // it is closed with the database
+	}
+	return stmt.(*sql.Stmt).QueryContext(context.WithoutCancel(ctx), args...)
+}
+
 // write runs f in a transaction.
 func write(ctx context.Context, db *sql.DB, f func(*sql.Tx) error) error {
 	return transact(ctx, db, nil, f)

@@ -16,6 +16,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"sync"
 
 	"github.com/gofrs/flock"
 )
@@ -23,8 +24,9 @@ import (
 // A Store is safe for concurrent use, also by several processes.
 type Store struct {
 	index, state *sql.DB
-	locks        *sql.DB // for PostgreSQL
-	dir          string  // empty for PostgreSQL
+	locks        *sql.DB  // for PostgreSQL
+	dir          string   // empty for PostgreSQL
+	prepared     sync.Map // see hot
 }
 
 // Open opens the SQLite store in a folder, creating both if need be.

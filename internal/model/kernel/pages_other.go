@@ -1,0 +1,6 @@
+//go:build !linux
+
+package kernel
+
+// Gather does nothing outside Linux.
+func Gather([]int8) {}
