@@ -6,7 +6,6 @@ import (
 	"flag"
 	"path/filepath"
 	"slices"
-	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -57,7 +56,7 @@ func BenchmarkDocs(b *testing.B) {
 		{"identifier", "identifier", "--rerank"}, {"described", "natural", "--rerank"}, {"described-no-rerank", "natural", "--rerank=false"},
 	} {
 		var lines []byte
-		var ms, starts []float64
+		var starts []float64
 		for _, c := range cases {
 			if c.Type == run.kind {
 				line, _ := json.Marshal(c.Asked)
@@ -69,14 +68,7 @@ func BenchmarkDocs(b *testing.B) {
 		}
 		in.put("set.jsonl", string(lines))
 		out, _, mb := timed("search", run.flag, "--questions", filepath.Join(in.dir, "set.jsonl"))
-		for line := range strings.Lines(out) {
-			var r corpus.Result
-			if err := json.Unmarshal([]byte(line), &r); err != nil || r.Faults != nil {
-				b.Fatal(err, r.Faults)
-			}
-			ms = append(ms, r.MS)
-		}
-		b.ReportMetric(median(ms), run.name+"-ms")
+		b.ReportMetric(median(searchTimes(b, out)), run.name+"-ms")
 		b.ReportMetric(mb, run.name+"-MB")
 		if starts != nil {
 			b.ReportMetric(median(starts), run.name+"-ask-s")
