@@ -3,9 +3,7 @@ package retrieval
 import (
 	"cmp"
 	"context"
-	"iter"
 	"slices"
-	"strings"
 	"sync"
 
 	"pinpoint/internal/corpus"
@@ -41,6 +39,7 @@ type view struct {
 	pages     []*page // by id
 	chunks    int
 	languages []string
+	lexicons  *sync.Map // by scope
 }
 
 // pageOf returns the page of a chunk, or nil if it is gone.
@@ -83,6 +82,7 @@ func (c *catalog) catchUp(ctx context.Context, s *store.Store, head store.Head) 
 		}
 	}
 	c.forget(dead)
+	c.lexicons = new(sync.Map)
 	c.head, c.pages = head, slices.DeleteFunc(slices.Clone(c.pages), func(p *page) bool { return dead[p] })
 	for _, entry := range added {
 		c.learn(entry)
@@ -153,39 +153,4 @@ func (c *catalog) lookup(key string, short bool, scope corpus.Scope) []*definiti
 		}
 	}
 	return defs
-}
-
-// defined yields each defined key in scope, with its surest definition.
-func (c *catalog) defined(scope corpus.Scope) iter.Seq2[string, *definition] {
-	return func(yield func(string, *definition) bool) {
-		c.mu.RLock()
-		defer c.mu.RUnlock()
-		for key, defs := range c.names {
-			var best *definition
-			for _, d := range defs {
-				if (best == nil || d.Place > best.Place) && scope.Has(d.page.Source) {
-					best = d
-				}
-			}
-			if best != nil && !yield(key, best) {
-				return
-			}
-		}
-	}
-}
-
-// mentions yields every identifier that the pages in scope mention, with repeats.
-func (v view) mentions(scope corpus.Scope) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for _, p := range v.pages {
-			if !scope.Has(p.Source) {
-				continue
-			}
-			for name := range strings.SplitSeq(p.Mentions, "\n") {
-				if !yield(name) {
-					return
-				}
-			}
-		}
-	}
 }

@@ -145,7 +145,7 @@ func (r reading) shaped(i int, kind ident.Kind, weight float64) *found {
 	t := r.tokens[i]
 	f := &found{Identifier: corpus.Identifier{Text: t.Text, Status: corpus.Unknown}, asked: t.Text, from: i, to: i + 1, weight: weight, kind: kind}
 	switch {
-	case kind == ident.Number && i > 0 && t.Start-r.tokens[i-1].End == 1 && r.catalog.hasFamily(r.tokens[i-1].Text, t.Text, r.scope):
+	case kind == ident.Number && i > 0 && t.Start-r.tokens[i-1].End == 1 && r.hasFamily(r.tokens[i-1].Text, t.Text):
 		f.Text = strings.ToUpper(r.tokens[i-1].Text) + "-" + t.Text // pgx 4013
 		f.asked, f.from, f.weight, f.kind = f.Text, i-1, 1, ident.Code
 	case kind == ident.Quoted && t.Kind == ident.Word:
