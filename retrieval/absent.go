@@ -28,10 +28,10 @@ func (r reading) undefined(ctx context.Context, f *found) (bool, error) {
 		f.Status = corpus.Mentioned
 		if kind == ident.Number && !cued || kind == ident.Version {
 			f.weight = hint
-		} else if kind != ident.Code && others > 3*brief { // a product's name in a long post
-			f.weight = min(f.weight, 0.5)
+		} else if kind != ident.Code && others > chatty { // a product's name in a long post
+			f.weight = min(f.weight, aside)
 		} else if kind != ident.Code {
-			f.weight *= 0.75
+			f.weight *= doubt
 		}
 		return shaped || kind == ident.Number && cued, nil
 	}
@@ -62,14 +62,14 @@ func (r reading) undefined(ctx context.Context, f *found) (bool, error) {
 	case kind == ident.Number && (!kin || !cued && others > brief+1) && (!cued || others > 1):
 		return false, nil
 	case !shaped && kind != ident.Number:
-		f.weight = 0.8
+		f.weight = likely
 		return kin && (code || others <= brief && strings.Count(f.asked, "-") > 1), nil
 	case kin && code:
-		f.weight = max(f.weight, 0.9)
-	case kin && (others <= 3*brief || f.asked != strings.ToLower(f.asked) || !strings.HasPrefix(r.text[r.tokens[f.from].End:], ":")): // and not a logger's name
+		f.weight = max(f.weight, decisive)
+	case kin && (others <= chatty || f.asked != strings.ToLower(f.asked) || !strings.HasPrefix(r.text[r.tokens[f.from].End:], ":")): // and not a logger's name
 		f.weight = max(f.weight*0.85, min(f.weight, sure))
 	case others <= 1 || others <= brief && (code || kind == ident.Flag || len(near) > 0 || len(ident.Parts(f.asked)) > 2 || f.asked == strings.ToUpper(f.asked) && len(f.asked) > 6):
-		f.weight = min(f.weight, 0.7)
+		f.weight = min(f.weight, possible)
 	default: // a request id, a host, the asker's own variable
 		f.weight = min(f.weight, hint)
 	}
@@ -85,7 +85,7 @@ func (r reading) assume(f *found, meant string) {
 		}
 	}
 	f.Asked, f.asked, f.Suggestions = f.asked, meant, nil
-	f.Text, f.Status, f.weight = meant, corpus.Mentioned, max(f.weight, 0.85)*0.9
+	f.Text, f.Status, f.weight = meant, corpus.Mentioned, max(f.weight, named)*0.9
 	if defs != nil {
 		f.setDefs(defs)
 	}

@@ -127,7 +127,7 @@ func (s *search) definitionsFirst(ctx context.Context, hits []*corpus.Hit) ([]*c
 	var leads, mentioning, rivals, more []*corpus.Hit
 	for _, f := range s.found {
 		if !f.Subject || f.defs == nil {
-			if f.Subject && f.Status == corpus.Mentioned && s.words <= 2*brief {
+			if f.Subject && f.Status == corpus.Mentioned && s.words <= terse {
 				mentions, err := s.legs.Keyword(ctx, s.termsOf(f.asked, 1, 0), s.filter, pool)
 				if err != nil {
 					return nil, err
@@ -147,7 +147,7 @@ func (s *search) definitionsFirst(ctx context.Context, hits []*corpus.Hit) ([]*c
 			}
 		}
 		first := places[0]
-		if f.soft && first.rank > 3 || !s.settles(f) && f.weight < 0.72 && (first.rank > finalists || first.Place == corpus.InPhrase && s.words > 2*brief) {
+		if f.soft && first.rank > 3 || !s.settles(f) && f.weight < camel && (first.rank > finalists || first.Place == corpus.InPhrase && s.words > terse) {
 			f.Subject = false // one name among many words, and those point elsewhere
 			continue
 		}
@@ -186,13 +186,13 @@ func (s *search) definitionsFirst(ctx context.Context, hits []*corpus.Hit) ([]*c
 
 // settles reports whether a definition is the answer, whatever else the question says.
 func (s *search) settles(f *found) bool {
-	return f.Subject && f.defs != nil && !f.soft && (s.words-(f.to-f.from) <= brief+1 || f.weight >= 0.9 || ident.IsCode(f.Text))
+	return f.Subject && f.defs != nil && !f.soft && (s.words-(f.to-f.from) <= brief+1 || f.weight >= decisive || ident.IsCode(f.Text))
 }
 
 func (s *search) definesTwin(chunk int64) bool {
 	for _, d := range s.pageOf(chunk).defsOf(chunk) {
 		for _, f := range s.found {
-			if f.Subject && !f.soft && (d.Place > corpus.InPhrase || ident.IsCode(d.Text)) && (s.words <= 3*brief || ident.IsCode(f.Text)) &&
+			if f.Subject && !f.soft && (d.Place > corpus.InPhrase || ident.IsCode(d.Text)) && (s.words <= chatty || ident.IsCode(f.Text)) &&
 				(ident.Twins(f.Text, d.Text) || slices.Contains(f.Suggestions, d.Text)) {
 				return true
 			}

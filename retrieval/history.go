@@ -49,7 +49,7 @@ func (s *search) recall(ctx context.Context, history []string) error {
 // pointsBack reports whether a turn cannot stand alone.
 func (s *search) pointsBack(w wording) bool {
 	words := s.count(w)
-	return words <= 1 || words <= 2*brief && slices.ContainsFunc(w.tokens, func(t ident.Token) bool {
+	return words <= 1 || words <= terse && slices.ContainsFunc(w.tokens, func(t ident.Token) bool {
 		return slices.Contains(pronouns, strings.ToLower(t.Text))
 	})
 }

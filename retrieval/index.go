@@ -1,8 +1,8 @@
 // Package retrieval finds the passages that answer a question.
 //
-// A search resolves the question's identifiers in the catalogue (match.go,
-// resolve.go, absent.go),
-// runs BM25 and the vector search side by side (wording.go, meaning.go), fuses them
+// A search resolves the question's identifiers in the catalogue (weight.go,
+// match.go, resolve.go) and finds the neighbours of those it lacks (absent.go, suggest.go).
+// It runs BM25 and the vector search side by side (wording.go, meaning.go), fuses them
 // (fuse.go) and lets the cross-encoder vote (vote.go), then puts the definitions of the
 // asked identifiers first and drops those of their twins (define.go).
 //

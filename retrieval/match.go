@@ -1,7 +1,6 @@
 package retrieval
 
 import (
-	"path"
 	"slices"
 	"strings"
 	"unicode"
@@ -15,8 +14,7 @@ import (
 func (r reading) spelledOut(i int) *found {
 	var best *found
 	for j := i + 1; j < min(i+8, len(r.tokens)); j++ {
-		gap := r.text[r.tokens[j-1].End:r.tokens[j].Start]
-		if len(gap) > 3 || strings.Trim(gap, " /{}<>#:-") != "" && gap != ".<" && gap != ">." && gap != ".{" && gap != "}." || r.tokens[j].Kind == ident.Flag {
+		if !joins(r.text[r.tokens[j-1].End:r.tokens[j].Start]) || r.tokens[j].Kind == ident.Flag {
 			break
 		}
 		span := r.text[r.tokens[i].Start:r.tokens[j].End]
@@ -28,9 +26,9 @@ func (r reading) spelledOut(i int) *found {
 		}
 		weight := hint
 		if ident.IsCode(defs[0].Text) {
-			weight = 1
-		} else if j-i >= 2 && r.words <= j-i+1+2*brief || strings.ContainsAny(span, "/<{") {
-			weight = 0.8
+			weight = certain
+		} else if j-i >= 2 && r.words <= j-i+1+terse || strings.ContainsAny(span, "/<{") {
+			weight = likely
 		}
 		if weight > hint || !slices.ContainsFunc(r.tokens[i:j+1], func(t ident.Token) bool { return t.Kind.Shaped() }) {
 			best = r.define(i, j+1, weight, defs)
@@ -39,60 +37,82 @@ func (r reading) spelledOut(i int) *found {
 	return best
 }
 
-// single resolves one token. The result has no definitions if it is only shaped like an identifier.
-func (r reading) single(i int) *found {
-	t := r.tokens[i]
-	kind, key := t.Kind, ident.Key(t.Text)
-	if !r.content(t) || kind == ident.Number && len(key) < 3 {
-		return nil
-	}
+// joins reports whether what stands between two tokens may be within one name, as in remote.<name>.url.
+func joins(gap string) bool {
+	return len(gap) <= 3 && strings.Trim(gap, " /{}<>#:-") == "" || slices.Contains([]string{".<", ">.", ".{", "}."}, gap)
+}
+
+// A sighting is a token as its surroundings make it look.
+type sighting struct {
+	ident.Token
+	key      string
+	as       ident.Kind // what it is taken for, where Kind is its bare shape
+	weight   float64
+	assigned bool // name=
+	marked   bool // assigned, or in quotes
+	capitals bool
+}
+
+// sight judges token i before the catalogue is asked.
+func (r reading) sight(i int) sighting {
+	t := sighting{Token: r.tokens[i], key: ident.Key(r.tokens[i].Text), as: r.tokens[i].Kind}
 	before, after := r.text[:t.Start], r.text[t.End:]
-	marked := strings.HasPrefix(after, "=") || strings.HasPrefix(after, " = ") ||
-		before != "" && after != "" && strings.ContainsRune(`"'`, rune(after[0])) && before[len(before)-1] == after[0]
-	capitals := kind == ident.Word && len(key) > 3 && t.Text == strings.ToUpper(t.Text) && t.Text != key
+	quoted := before != "" && after != "" && strings.ContainsRune(`"'`, rune(after[0])) && before[len(before)-1] == after[0]
+	t.assigned = strings.HasPrefix(after, "=")
+	t.marked = t.assigned || strings.HasPrefix(after, " = ") || quoted
+	t.capitals = t.Kind == ident.Word && len(t.key) > 3 && t.Text == strings.ToUpper(t.Text) && t.Text != t.key
 	switch {
 	case ident.KindOf(t.Text) == ident.Number:
-		kind = ident.Number
-	case capitals && r.jargon(t.Text):
-		kind = ident.Name
-	case !kind.Shaped() && marked:
-		kind = ident.Quoted
+		t.as = ident.Number
+	case t.capitals && r.jargon(t.Text): // ECONNRESET
+		t.as = ident.Name
+	case !t.Kind.Shaped() && t.marked:
+		t.as = ident.Quoted
 	}
-	weight := shapeWeight[kind]
-	switch {
-	case kind == ident.Flag && len(key) == 1:
-		t.Text, weight = t.Text[len(t.Text)-2:], 0.76
-	case kind == ident.Dotted && ident.Location(t.Text):
-		if weight = sure; r.words > 2*brief {
-			weight = 0.5
-		}
-	case kind == ident.Number && len(key) == 3 && r.words > 2*brief:
-		weight = 0.5
+	switch location := t.as == ident.Dotted && ident.Location(t.Text); {
+	case t.as == ident.Flag && len(t.key) == 1:
+		t.Text, t.weight = t.Text[len(t.Text)-2:], letter
+	case r.words > terse && (location || t.as == ident.Number && len(t.key) == 3):
+		t.weight = aside
+	case location:
+		t.weight = sure
+	default:
+		t.weight = shapeWeight[t.as]
 	}
-	defs := r.definitions(t.Text, kind)
+	return t
+}
+
+// single resolves one token. The result has no definitions if it is only shaped like an identifier.
+func (r reading) single(i int) *found {
+	if t := r.tokens[i]; !r.content(t) || t.Kind == ident.Number && len(ident.Key(t.Text)) < 3 {
+		return nil
+	}
+	t := r.sight(i)
+	defs := r.definitions(t.Text, t.as)
 	if defs == nil {
-		return r.shaped(i, kind, weight)
+		return r.shaped(i, t.as, t.weight)
 	}
-	f := &found{asked: t.Text, from: i, to: i + 1, weight: weight}
+	f := &found{asked: t.Text, from: i, to: i + 1, weight: t.weight}
 	f.setDefs(defs)
-	switch docs := ident.KindOf(f.Text); {
+	asDocs, hyphens := f.Text == t.Text, strings.Count(t.Text, "-")
+	switch {
 	case t.Kind == ident.Name && !strings.Contains(t.Text, "_"):
 		f.word = true // TypeError and GitHub are written so too
-	case t.Kind == ident.Flag && len(key) > 1 && len(ident.Parts(t.Text)) == 1 && r.words > 3*brief:
+	case t.Kind == ident.Flag && len(t.key) > 1 && len(ident.Parts(t.Text)) == 1 && r.words > chatty:
 		f.weight *= 0.9 // --force, in a pasted command
-	case t.Kind.Shaped() || kind == ident.Number:
-	case kind == ident.Name, strings.HasPrefix(after, "=") && f.Text == t.Text && f.Text != key:
-		f.weight, f.word = 0.85, true
-	case docs == ident.Code:
-		f.weight = 1
-	case t.Kind == ident.Hyphenated && (f.Text == t.Text || strings.Count(t.Text, "-") > 1):
-		f.weight, f.soft = 0.8, !marked && r.words > 1+brief && strings.Count(t.Text, "-") == 1
-	case t.Kind == ident.Word && len(key) > 2 && r.jargon(t.Text) && f.weight >= hint:
-		if f.word, f.weight = true, 0.7; marked {
-			f.weight = 0.8
+	case t.Kind.Shaped() || t.as == ident.Number: // the shape has said it all
+	case t.as == ident.Name, t.assigned && asDocs && f.Text != t.key: // ECONNRESET, Restart=
+		f.weight, f.word = named, true
+	case ident.KindOf(f.Text) == ident.Code: // e42 for E42
+		f.weight = certain
+	case t.Kind == ident.Hyphenated && (asDocs || hyphens > 1): // opt-level
+		f.weight, f.soft = likely, !t.marked && r.words > 1+brief && hyphens == 1
+	case t.Kind == ident.Word && len(t.key) > 2 && r.jargon(t.Text) && f.weight >= hint: // fsync
+		if f.word, f.weight = true, possible; t.marked {
+			f.weight = likely
 		}
-	case marked || f.Text == t.Text && unicode.IsUpper(rune(t.Text[0])) && len(key) > 3 && (i > 0 || capitals):
-		f.weight, f.soft = 0.6, true // or capitals that the sentence does not call for
+	case t.marked || asDocs && unicode.IsUpper(rune(t.Text[0])) && len(t.key) > 3 && (i > 0 || t.capitals): // the Listen directive
+		f.weight, f.soft = capital, true
 	}
 	return f
 }
@@ -100,13 +120,16 @@ func (r reading) single(i int) *found {
 // definitions returns those of a token: under its name, as the short form of
 // another, or under a part of it.
 func (r reading) definitions(text string, kind ident.Kind) []*definition {
-	lookup := func(key string, short bool) []*definition { return r.catalog.lookup(key, short, r.scope) }
+	lookup := func(key string, tail bool) []*definition { return r.catalog.lookup(key, tail, r.scope) }
 	key := ident.Key(text)
 	defs := lookup(key, false)
 	if len(key) == 1 { // -h is not -H
 		return without(defs, func(d *definition) bool { return d.Text != text })
 	}
-	if kind == ident.Name || kind == ident.Quoted || defs == nil && (kind.Shaped() || kind == ident.Number || kind == ident.Word && r.words <= 2*brief && r.jargon(text)) {
+	mayBeShort := func() bool {
+		return kind.Shaped() || kind == ident.Number || kind == ident.Word && r.words <= terse && r.jargon(text)
+	}
+	if kind == ident.Name || kind == ident.Quoted || defs == nil && mayBeShort() {
 		defs = append(defs, lookup(key, true)...)
 	}
 	if cue, number := ident.Family(text); defs == nil && ident.Cue(cue) { // SQLSTATE08007, error4012
@@ -126,7 +149,7 @@ func (r reading) definitions(text string, kind ident.Kind) []*definition {
 		module := ident.Key(strings.TrimSuffix(text, tail))
 		class := ident.KindOf(tail) == ident.Name && unicode.IsUpper(rune(tail[0])) && tail != strings.ToUpper(tail)
 		defs = without(lookup(ident.Key(tail), false), func(d *definition) bool {
-			return d.Place < corpus.InCell || !class && ident.Key(strings.TrimSuffix(strings.TrimSuffix(path.Base(d.page.Path), path.Ext(d.page.Path)), ".rst")) != module
+			return d.Place < corpus.InCell || !class && ident.Key(corpus.Stem(d.page.Path)) != module
 		})
 	}
 	return defs
@@ -147,11 +170,11 @@ func (r reading) shaped(i int, kind ident.Kind, weight float64) *found {
 	switch {
 	case kind == ident.Number && i > 0 && t.Start-r.tokens[i-1].End == 1 && r.hasFamily(r.tokens[i-1].Text, t.Text):
 		f.Text = strings.ToUpper(r.tokens[i-1].Text) + "-" + t.Text // pgx 4013
-		f.asked, f.from, f.weight, f.kind = f.Text, i-1, 1, ident.Code
+		f.asked, f.from, f.weight, f.kind = f.Text, i-1, certain, ident.Code
 	case kind == ident.Quoted && t.Kind == ident.Word:
 		return nil
 	case kind == ident.Name && !strings.Contains(t.Text, "_") && t.Text != strings.ToUpper(t.Text):
-		f.weight = 0.72
+		f.weight = camel
 	case kind == ident.Word && (r.words > 1+brief || len(t.Text) < 6 || !r.jargon(t.Text)): // or it may be a misspelt name
 		return nil
 	}

@@ -11,8 +11,7 @@ import (
 	"pinpoint/internal/ident"
 )
 
-// A found is an identifier of the question. Shape and catalogue together give
-// it a weight from 0 to 1: how surely the question is about it.
+// A found is an identifier of the question, with its weight (weight.go).
 type found struct {
 	corpus.Identifier
 	asked    string
@@ -25,19 +24,10 @@ type found struct {
 }
 
 const (
-	sure       = 0.55 // the weight of a subject
-	hint       = 0.3  // an everyday word that the docs happen to define: it only votes
 	maxFound   = 12
 	maxUnknown = 8 // looked up in one question
 	maxSubject = 4
-	brief      = 3 // other words in a question that is about nothing else
 )
-
-// shapeWeight is how surely a defined token of each kind is meant as an identifier.
-var shapeWeight = [...]float64{
-	ident.Word: hint, ident.Number: 0.75, ident.Hyphenated: hint, ident.Quoted: 0.7, ident.Version: 0.4,
-	ident.Code: 1, ident.Flag: 0.9, ident.Dotted: 0.85, ident.Name: 0.85,
-}
 
 // A reading is the resolution of one wording.
 type reading struct {
@@ -69,7 +59,6 @@ func (s *search) resolve(ctx context.Context, w wording) ([]*found, error) {
 			absent = append(absent, f)
 		}
 	}
-	byWeight := func(a, b *found) int { return cmp.Compare(b.weight, a.weight) }
 	slices.SortStableFunc(absent, byWeight)
 	for _, f := range absent[:min(len(absent), maxUnknown)] {
 		if keep, err := r.undefined(ctx, f); err != nil {
@@ -78,6 +67,13 @@ func (s *search) resolve(ctx context.Context, w wording) ([]*found, error) {
 			all = append(all, f)
 		}
 	}
+	return r.subjects(ctx, all)
+}
+
+func byWeight(a, b *found) int { return cmp.Compare(b.weight, a.weight) }
+
+// subjects weighs the identifiers against each other, and marks those that the question is about.
+func (r reading) subjects(ctx context.Context, all []*found) ([]*found, error) {
 	slices.SortStableFunc(all, byWeight)
 	if all = all[:min(len(all), maxFound)]; len(all) > 0 && all[0].weight < sure {
 		if err := r.promote(ctx, all); err != nil {
@@ -91,6 +87,7 @@ func (s *search) resolve(ctx context.Context, w wording) ([]*found, error) {
 	}
 	slices.SortStableFunc(all, byWeight)
 	for i, f := range all {
+		// A second subject weighs nearly as much as the first; a plain word, more nearly still.
 		near := f.weight >= 0.8*all[0].weight || r.words-len(all) <= brief
 		if (f.word || f.soft) && (!r.tokens[f.from].Kind.Shaped() || all[0].Status == corpus.Unknown && ident.IsCode(all[0].Text)) {
 			near = f.weight >= 0.9*all[0].weight
@@ -108,12 +105,13 @@ func (r reading) define(from, to int, weight float64, defs []*definition) *found
 	return f
 }
 
+// setDefs names the found as its best definition does.
 func (f *found) setDefs(defs []*definition) {
 	merit := func(d *definition) int { return 10*f.spelling(d) + int(d.Place) }
 	best := slices.MaxFunc(defs, func(a, b *definition) int { return cmp.Compare(merit(a), merit(b)) })
 	f.Text, f.Status, f.defs = best.Text, corpus.Defined, defs
 	if best.Place == corpus.InPhrase && !ident.IsCode(best.Text) {
-		f.weight *= 0.75
+		f.weight *= doubt
 	}
 }
 
@@ -125,9 +123,7 @@ func (f *found) spelling(d *definition) int {
 		return 4
 	case d.Place == corpus.InPhrase:
 		return 0
-	case text == asked || ident.IsCode(text) || strings.HasSuffix(text, "."+asked) && d.Place >= corpus.InTerm:
-		return 3
-	case strings.HasSuffix(asked, "."+text):
+	case text == asked, ident.IsCode(text), strings.HasSuffix(asked, "."+text), strings.HasSuffix(text, "."+asked) && d.Place >= corpus.InTerm:
 		return 3
 	case strings.EqualFold(strings.TrimLeft(text, "-"), strings.TrimLeft(asked, "-")), strings.HasSuffix(text, "."+asked):
 		return 2
@@ -148,22 +144,22 @@ func (r reading) setting(f *found) float64 {
 	number := ident.KindOf(f.asked) == ident.Number
 	switch frame := strings.TrimSpace(line); {
 	case ident.Cue(prev) && number:
-		return 1 / f.weight
+		return certain / f.weight // error 23505
 	case ident.Cue(prev) && (ident.IsCode(f.asked) || f.asked == strings.ToUpper(f.asked)):
-		return 1.1
+		return 1.1 // outweighs the other codes of a log
 	case number && (ident.Measure(prev) || before != "" && strings.ContainsRune(":/#,=", rune(before[len(before)-1])) ||
 		f.to < len(r.tokens) && r.tokens[f.to].Start == last.End+1 && ident.Measure(strings.ToLower(r.tokens[f.to].Text))):
-		return 0
+		return 0 // a port, a size, a duration
 	case number && strings.HasSuffix(before, "[") && f.from > 0:
-		return 0.75
+		return 0.75 // sshd[4012]
 	case ident.Measure(prev) && strings.HasSuffix(before, "="):
 		return 0.3 // host=, req_id=
 	case strings.HasPrefix(frame, "at ") || frame == "at" || strings.HasPrefix(frame, `File "`):
-		return 0.4
+		return 0.4 // a stack frame
 	case !strings.HasPrefix(f.Text, "/") && (strings.HasSuffix(before, "/") || strings.HasSuffix(before, `\`)):
-		return 0.5
+		return 0.5 // within a path
 	case strings.HasPrefix(after, "/") && !ident.IsCode(f.asked):
-		return 0.7
+		return 0.7 // the start of one
 	}
 	return 1
 }
@@ -213,7 +209,7 @@ func (r reading) weighWords(ctx context.Context, all []*found) error {
 			f.soft = others > 0
 		case f.word:
 			f.weight = max(sure, f.weight-0.03*math.Log(float64(counts[0]+1)))
-			f.soft = others > 0 && (counts[0] > often && f.weight < 0.65 || f.Text[0] == '-' && counts[0] > seldom)
+			f.soft = others > 0 && (counts[0] > often && f.weight < (capital+possible)/2 || f.Text[0] == '-' && counts[0] > seldom)
 		default:
 			f.soft = counts[0] > seldom && (others > 0 || f.Text != f.asked)
 		}
@@ -235,7 +231,7 @@ func demoteHosts(all []*found) {
 				})
 			})
 			program := strings.HasPrefix(f.asked, "-") && !strings.HasPrefix(host.asked, "-")
-			carrier := strings.HasPrefix(host.asked, "-") && !strings.HasPrefix(f.asked, "-") && f.defs != nil && f.weight > 0.75 // --set a.b=1
+			carrier := strings.HasPrefix(host.asked, "-") && !strings.HasPrefix(f.asked, "-") && f.defs != nil && f.weight > figure // --set a.b=1
 			if inside || f.from == host.to && (program || carrier) {
 				host.weight = min(host.weight, sure-0.1)
 			}

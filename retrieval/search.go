@@ -115,7 +115,8 @@ func (s *search) run(ctx context.Context, o Options) ([]corpus.Hit, error) {
 	if o.Rewrite != nil && !o.NoRewrite && !o.Plain && !settled && !s.unknownSubject() {
 		s.rewrite(ctx, o.Rewrite)
 	}
-	if settled && o.Mode != Vector { // vectors blur identifiers, and would triple the time
+	absent := !o.Plain && s.unknownSubject() && s.words <= brief && ident.IsCode(s.found[0].Text)
+	if (settled || absent) && o.Mode != Vector { // vectors blur identifiers, and would triple the time
 		o.Mode = BM25
 	}
 	o.NoRerank = o.NoRerank || s.foreign()

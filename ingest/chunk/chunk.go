@@ -53,7 +53,7 @@ func Cut(path string, doc corpus.Document, fits func(string) bool) corpus.Page {
 			lead = strings.TrimSuffix(name+" > "+lead, " > ")
 		}
 	}
-	page := corpus.Page{Path: path, Title: cmp.Or(oneLine(title), stemOf(path))}
+	page := corpus.Page{Path: path, Title: cmp.Or(oneLine(title), corpus.Stem(path))}
 
 	var c cutter
 	root := c.open(&unit{}, "", anchor, names)

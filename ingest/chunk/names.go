@@ -1,7 +1,6 @@
 package chunk
 
 import (
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -154,7 +153,7 @@ func leading(text string) []corpus.Name {
 
 // fileName returns the identifier that a file is named after, if any.
 func fileName(file string) string {
-	stem := stemOf(file)
+	stem := corpus.Stem(file)
 	if code := codeStem.FindString(stem); code != "" {
 		return code
 	}
@@ -162,15 +161,6 @@ func fileName(file string) string {
 		return stem
 	}
 	return ""
-}
-
-func stemOf(file string) string {
-	file = strings.TrimSuffix(file, path.Ext(file))
-	file = strings.TrimSuffix(file, ".rst") // Sphinx keeps sources as .rst.txt
-	if dir, base := path.Split(file); dir != "" && (base == "index" || base == "README") {
-		file = dir
-	}
-	return path.Base(file)
 }
 
 // unbracket empties brackets, whose arguments and types are not what a label names.

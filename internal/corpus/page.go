@@ -1,6 +1,7 @@
 package corpus
 
 import (
+	"path"
 	"strings"
 	"time"
 )
@@ -74,4 +75,14 @@ type Passage struct {
 func (p Passage) Body() string {
 	_, body, _ := strings.Cut(p.Text, "\n")
 	return body
+}
+
+// Stem returns the name that a file gives its page. An index is named by its folder.
+func Stem(file string) string {
+	file = strings.TrimSuffix(file, path.Ext(file))
+	file = strings.TrimSuffix(file, ".rst") // Sphinx keeps sources as .rst.txt
+	if dir, base := path.Split(file); dir != "" && (base == "index" || base == "README") {
+		file = dir
+	}
+	return path.Base(file)
 }
