@@ -79,7 +79,8 @@ type Bot struct {
 	connected atomic.Bool
 	wake      chan struct{} // there may be a job to claim
 	lookups   singleflight.Group
-	signs     sync.Map // by message, a channel that closes when its sign of work is up
+	signs     sync.Map   // by message, a channel that closes when its sign of work is up
+	lateSigns sync.Mutex // one at a time waits out a rate limit
 }
 
 // New checks the form of the settings. It does not call Slack.

@@ -224,4 +224,5 @@ func TestAForgottenPersonsWaitingQuestionIsNeitherAnsweredNorKnownAsTheirs(t *te
 	if err != nil || fresh[0] {
 		t.Errorf("the inbox still knows the asker (%v)", err)
 	}
+	w.Wait("an empty log", func() bool { return w.logged(q) == nil })
 }

@@ -35,7 +35,11 @@ func (b *Bot) hideWork(j job) {
 		return b.react(j, wait, "reactions.remove", b.api.RemoveReactionContext)
 	}
 	if retryAfter(remove(time.Second)) > 0 {
-		go func() { _ = remove(10 * time.Minute) }()
+		go func() {
+			b.lateSigns.Lock()
+			defer b.lateSigns.Unlock()
+			_ = remove(10 * time.Minute)
+		}()
 	}
 }
 

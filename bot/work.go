@@ -72,6 +72,9 @@ func (b *Bot) run(parent context.Context, row store.Job) {
 
 	after, done := context.WithTimeout(context.WithoutCancel(parent), callTimeout)
 	defer done()
+	if errors.Is(errors.Join(err, context.Cause(ctx)), store.ErrForgotten) { // it may have been logged since
+		b.warn("cannot erase a question", b.app.Log.Erase(after, j.Channel, j.ID))
+	}
 	switch logger := b.logger.With("channel", j.Channel, "job", j.ID); {
 	case interrupted || errors.Is(err, store.ErrJobLost):
 		err = b.store.Release(after, row, 0)

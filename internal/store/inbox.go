@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"database/sql"
 	"errors"
+	"fmt"
 	"time"
 )
 
@@ -28,6 +29,9 @@ type Job struct {
 // ErrJobLost means that a job was replaced, or passed to another worker.
 var ErrJobLost = errors.New("the job was replaced or taken over")
 
+// ErrForgotten is the ErrJobLost of a job whose author was forgotten while it ran.
+var ErrForgotten = fmt.Errorf("%w: its author was forgotten", ErrJobLost)
+
 // Enqueue stores jobs in one transaction, and reports which of them are news.
 func (s *Store) Enqueue(ctx context.Context, jobs ...Job) (fresh []bool, err error) {
 	fresh = make([]bool, len(jobs))
@@ -45,6 +49,7 @@ func (s *Store) Enqueue(ctx context.Context, jobs ...Job) (fresh []bool, err err
 			}
 			open, err := column[bool](ctx, tx, `INSERT INTO inbox (channel, id, thread, author, version, digest, payload, received)
 				VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT (channel, id) DO UPDATE SET version = $5, digest = $6,
+					author = COALESCE(NULLIF(inbox.author, ''), $4),
 					payload = CASE WHEN inbox.digest = $6 THEN inbox.payload ELSE $7 END, received = $8
 				WHERE inbox.version < $5 RETURNING payload <> ''`,
 				j.Channel, j.ID, j.Thread, j.Author, j.Version, j.Digest, j.Payload, millis(time.Now()))
@@ -77,10 +82,13 @@ func (s *Store) Claim(ctx context.Context, n int, lease time.Duration) ([]Job, e
 func (s *Store) Hold(ctx context.Context, j Job, lease time.Duration, place string) error {
 	digest, err := column[string](ctx, s.state, `UPDATE inbox SET due = $1, place = COALESCE(NULLIF($2, ''), place)
 		WHERE channel = $3 AND id = $4 AND owner = $5 RETURNING digest`, millis(time.Now().Add(lease)), place, j.Channel, j.ID, j.owner)
-	if err == nil && (digest == nil || digest[0] != j.Digest) {
-		return ErrJobLost
+	switch {
+	case err != nil || digest != nil && digest[0] == j.Digest:
+		return err
+	case digest != nil && digest[0] == "":
+		return ErrForgotten
 	}
-	return err
+	return ErrJobLost
 }
 
 // Finish ends a job and drops its payload. One that was replaced meanwhile runs again.
