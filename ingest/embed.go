@@ -160,7 +160,7 @@ func (s *Syncer) embedSome(ctx context.Context, e model.Embedder, batch []store.
 		}
 		return err
 	}
-	if _, down := e.Query(ctx, "ready?"); down != nil || ctx.Err() != nil {
+	if _, down := e.Passages(ctx, []string{"ready?"}); down != nil || ctx.Err() != nil {
 		return err
 	}
 	if len(batch) == 1 {

@@ -26,10 +26,10 @@ func (p *patience) ask(parent context.Context, call func(context.Context) ([]flo
 	ctx, cancel := context.WithTimeout(parent, questionTimeout)
 	defer cancel()
 	result, err := call(ctx)
-	if err != nil && ctx.Err() != nil && parent.Err() == nil {
-		p.restUntil.Store(new(time.Now().Add(restAfterHang)))
-	} else {
+	if err == nil || ctx.Err() == nil {
 		p.restUntil.Store(nil)
+	} else if parent.Err() == nil { // an asker who left says nothing about the server
+		p.restUntil.Store(new(time.Now().Add(restAfterHang)))
 	}
 	return result, err
 }
