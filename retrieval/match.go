@@ -27,7 +27,7 @@ func (r reading) spelledOut(i int) *found {
 		weight := hint
 		if ident.IsCode(defs[0].Text) {
 			weight = certain
-		} else if j-i >= 2 && r.words <= j-i+1+terse || strings.ContainsAny(span, "/<{") {
+		} else if (j-i >= 2 || strings.Contains(defs[0].Text, " ") && len(ident.Parts(span)) > 2) && r.words <= j-i+1+terse || strings.ContainsAny(span, "/<{") {
 			weight = likely
 		}
 		if weight > hint || !slices.ContainsFunc(r.tokens[i:j+1], func(t ident.Token) bool { return t.Kind.Shaped() }) {

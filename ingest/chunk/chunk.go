@@ -16,7 +16,7 @@ import (
 )
 
 // Version changes whenever the same document would be cut differently.
-const Version = 4
+const Version = 5
 
 // A unit is a run of text that belongs together.
 type unit struct {
@@ -96,7 +96,7 @@ func (c *cutter) sections(u *unit, blocks []corpus.Block) {
 	if n < 0 {
 		n = len(blocks)
 	}
-	c.blocks(u, blocks[:n], "")
+	c.blocks(u, withTerms(blocks[:n]), "")
 	var aliases []corpus.Name
 	var signatures []piece
 	last := u // the unit that a small subsection of a definition may join
@@ -159,7 +159,7 @@ func (c *cutter) blocks(u *unit, blocks []corpus.Block, indent string) {
 // listed reports whether a paragraph is one of several in a row that each start with a name.
 func listed(blocks []corpus.Block, i int) bool {
 	return slices.ContainsFunc([]int{i - 1, i + 1}, func(j int) bool {
-		return j >= 0 && j < len(blocks) && blocks[j].Kind == corpus.Paragraph && leading(blocks[j].Text) != nil
+		return j >= 0 && j < len(blocks) && (blocks[j].Kind == corpus.Paragraph || blocks[j].Kind == corpus.Term && blocks[i].Bold) && leading(blocks[j].Text) != nil
 	})
 }
 

@@ -13,18 +13,21 @@ import (
 const maxLabel = 400 // bytes of a heading, term or cell that can name something
 
 var (
-	numbering = regexp.MustCompile(`^(?:§ ?)?((?:\d+|[A-Z])(?:\.\d+)+|\d{1,2})\.?\s+`)
+	numbering = regexp.MustCompile(`^(?:§ ?)?((?:\d+|[A-Z])(?:\.\d+)+|\d{1,2}|\(\d+\))\.?\s+`)
 	aliases   = regexp.MustCompile(`,\s+|\s*\|\s*|\s+(?:/|or)\s+`)
 	// A word that only says what sort of thing a name is: "Listen Directive".
 	sort = regexp.MustCompile("(?i)^[`>()]* (?:directive|option|parameter|setting|property|variable|flag|function|method|class|command|" +
 		"statement|attribute|element|field|macro|keyword|module|event|error|exception|hook|header)$")
 	// What may follow a name that is being defined: nothing, a description, a value, arguments or a type.
-	afterName = regexp.MustCompile("^[`'\"*]*(?:$|\\s*[:=(\\[<{—–,]|\\s+-+\\s|\\.$)")
+	afterName = regexp.MustCompile("^[`'\"*]*(?:$|\\s*[:;=(\\[<{—–,]|\\s+-+\\s|\\.$)")
 	endpoint  = regexp.MustCompile("^`?(?:(?:GET|PUT|POST|DELETE|PATCH|HEAD) +`?)?(/[\\w{}:./-]+)`?(?:$|\\s*[:—–-] )")
 	call      = regexp.MustCompile(`^(?:\[[^\]]*\]|\w+) = ([A-Za-z_][\w.]*) ?\(`) // y = name (x)
 	reference = regexp.MustCompile(`^\S+(?:\(\d\w*\),?|[-‐])$`)
 	pattern   = regexp.MustCompile("^`?([\\w-]+(?:\\.[\\w-]+)*\\.[<{][\\w-]+[>}](?:\\.[\\w-]+)+)") // remote.<name>.url
-	codeStem  = regexp.MustCompile(`^[A-Za-z]{1,8}[-_]?\d{3,}[A-Z]?\b`)
+	// A setting or a command in several words, and perhaps its arguments: "guest ok (S)", "timeout queue <ms>", "Max Jobs = N".
+	phrase   = regexp.MustCompile("^`?([a-z][a-z0-9-]*(?:[ :][a-z][a-z0-9-]*){1,6})`?(?:$| ?[(<\\[{=])|^([A-Z]\\w*(?: [A-Z]\\w*){1,6}) =")
+	oddFlag  = regexp.MustCompile("^`?-[^A-Za-z-]`?, ") // -8, --log-facility
+	codeStem = regexp.MustCompile(`^[A-Za-z]{1,8}[-_]?\d{3,}[A-Z]?\b`)
 )
 
 // named returns the identifiers in a heading, title, term or cell. Those that
@@ -54,6 +57,23 @@ func named(label string, place corpus.Place) []corpus.Name {
 		add(m[1], place)
 		return names
 	}
+	if strings.HasPrefix(label, "[-") { // a synopsis
+		return nil
+	}
+	if m := phrase.FindStringSubmatch(label); m != nil && place == corpus.InTerm {
+		words := m[1] + m[2]
+		add(words, place)
+		// The rest may be its arguments: "history-limit lines".
+		switch first, _, _ := strings.Cut(m[1], " "); {
+		case strings.Contains(words, ":") || first == "":
+			return names
+		case strings.Contains(first, "-"):
+			add(first, place)
+		case ident.KindOf(first) == ident.Word:
+			add(first, corpus.InPhrase)
+		}
+	}
+	label = oddFlag.ReplaceAllString(label, "")
 	bare := unbracket(label)
 	for i, alias := range aliases.Split(bare, 24) {
 		text, ok := subject(alias, place)
@@ -110,7 +130,7 @@ func subject(label string, place corpus.Place) (string, bool) {
 			return t.Text, ends || place == corpus.InTerm || t.Code && strings.Count(label, "`") == 2 && strings.HasSuffix(label, "`")
 		case len(t.Text) < 2 || t.Text[0] > unicode.MaxASCII:
 		case ends && (t.Code || lower && (place > corpus.InCell || len(tokens) == 1 && len(t.Text) > 2)), strings.HasPrefix(rest, "="), strings.HasPrefix(rest, "("),
-			len(tokens) == 1 && t.Text == strings.ToUpper(t.Text) && place <= corpus.InHeading && !fields[strings.ToLower(t.Text)],
+			len(tokens) == 1 && t.Text == strings.ToUpper(t.Text) && !fields[strings.ToLower(t.Text)],
 			len(tokens) == 1 && (t.Kind == ident.Hyphenated && lower || place == corpus.InTerm && !fields[strings.ToLower(t.Text)]):
 			return t.Text, true
 		}
@@ -120,8 +140,8 @@ func subject(label string, place corpus.Place) (string, bool) {
 
 // fields label a part of a definition or of a man page, and define nothing.
 var fields = ident.Set(`parameters returns raises yields example examples default type note notes warning since cause action
-	throws description syntax context name synopsis options commands arguments usage environment files bugs author authors
-	history license copyright diagnostics configuration overview summary symptom question answer solution faq index`)
+	throws description syntax context name synopsis options flags commands arguments usage environment files bugs author authors
+	history license copyright diagnostics configuration overview summary symptom question answer solution fix resolution workaround faq index`)
 
 // leading returns the name that a list item or paragraph starts with, if what follows describes it.
 func leading(text string) []corpus.Name {

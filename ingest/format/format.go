@@ -20,7 +20,7 @@ import (
 
 // Version changes whenever the same bytes may parse differently, so that
 // stored documents are parsed again.
-const Version = 2
+const Version = 3
 
 // Limits on one file; docs/formats.md states them for users.
 const (
@@ -130,6 +130,7 @@ func Parse(ctx context.Context, name string, data []byte) (corpus.Document, erro
 			done <- err
 		}()
 		doc, err = parse(ctx, data)
+		doc.Blocks = withUsage(doc.Blocks)
 	}()
 	select {
 	case <-ctx.Done():

@@ -20,6 +20,7 @@ import (
 type flow struct {
 	out    []corpus.Block
 	line   []byte
+	bold   bool   // the line starts so
 	anchor string // the last id seen, which opens the next block
 }
 
@@ -55,9 +56,13 @@ func (f *flow) write(s string) {
 
 func (f *flow) flush() {
 	if len(f.line) > 0 {
-		f.add(paragraph(visible(string(f.line)))...)
-		f.line = f.line[:0]
+		blocks := paragraph(visible(string(f.line)))
+		for i := range blocks {
+			blocks[i].Bold = f.bold
+		}
+		f.add(blocks...)
 	}
+	f.line, f.bold = f.line[:0], false
 }
 
 func (f *flow) add(blocks ...corpus.Block) {
@@ -101,6 +106,9 @@ func (f *flow) element(n *html.Node) {
 		f.add(htmlTable(n)...)
 	case atom.Code, atom.Kbd, atom.Samp, atom.Tt:
 		f.inlineCode(n)
+	case atom.B, atom.Strong:
+		f.bold = f.bold || len(f.line) == 0
+		f.children(n)
 	case atom.Br:
 		f.line = append(bytes.TrimRight(f.line, " "), '\n')
 	case atom.Img:

@@ -2,6 +2,7 @@ package format
 
 import (
 	"errors"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -17,8 +18,13 @@ var (
 	errNavigation = errors.New("the page has no text besides navigation")
 )
 
+var selfClosed = []func() *regexp.Regexp{pattern(`<script\b[^<>]*/>`), pattern(`<iframe\b[^<>]*/>`), pattern(`<textarea\b[^<>]*/>`), pattern(`<title\s*/>`)}
+
 // parseHTML reads the main content of a page.
 func parseHTML(s string) (corpus.Document, error) {
+	for _, tag := range selfClosed { // XHTML closes them so, and in HTML they would take the rest of the page
+		s = tag().ReplaceAllString(s, "")
+	}
 	root, err := htmlTree(s)
 	if err != nil {
 		return corpus.Document{}, err
@@ -96,10 +102,11 @@ type pruner struct {
 
 // A tally describes what is left of an element.
 type tally struct {
-	text, linked     int // bytes of text, and of that inside links
-	links, fragments int // links, and those to the same page
-	title, heading   bool
-	cut              bool // something inside was navigation
+	text, linked, terms    int // bytes of text, of that inside links, and of the rest inside <dt>s
+	links, fragments       int // links, and those to the same page
+	pointers, descriptions int // <dd>s that are only a link, and the others
+	title, heading         bool
+	cut                    bool // something inside was navigation
 }
 
 // prune works from the leaves up, so one pass is enough.
@@ -124,14 +131,20 @@ func (p pruner) prune(n *html.Node) tally {
 			n.RemoveChild(c)
 			continue
 		}
-		t = tally{t.text + sub.text, t.linked + sub.linked, t.links + sub.links, t.fragments + sub.fragments,
-			t.title || sub.title, t.heading || sub.heading, t.cut || sub.cut}
+		t = tally{t.text + sub.text, t.linked + sub.linked, t.terms + sub.terms, t.links + sub.links, t.fragments + sub.fragments,
+			t.pointers + sub.pointers, t.descriptions + sub.descriptions, t.title || sub.title, t.heading || sub.heading, t.cut || sub.cut}
 	}
 	switch n.DataAtom {
 	case atom.H1:
 		t.title = true
 	case atom.H2, atom.H3, atom.H4, atom.H5, atom.H6:
 		t.heading = true
+	case atom.Dt:
+		t.terms = t.text - t.linked
+	case atom.Dd:
+		if t.pointers, t.descriptions = 0, 1; t.text-t.linked-t.terms < 2*t.links {
+			t.pointers, t.descriptions = 1, 0
+		}
 	case atom.A:
 		href := attr(n, "href")
 		if href == "" || n.FirstChild != nil && n.FirstChild.Data == href { // an address spelled out is text
@@ -186,6 +199,9 @@ func (p pruner) navigation(n *html.Node, t tally) bool {
 	bare := t.linked*10 >= t.text*9 && !t.heading // nothing but links
 	if list && bare && t.links >= 3 && t.fragments == t.links && n.Parent.DataAtom != atom.Li {
 		return true // the page's own table of contents
+	}
+	if p.page && n.DataAtom == atom.Dl && n.Parent.DataAtom != atom.Dd && t.pointers >= 3 && t.descriptions == 0 && t.terms < 25*t.pointers+t.linked/2 {
+		return true // an index, and not the fields of a definition or questions answered by links
 	}
 	if !p.page || !list && !oneOf(n.Data, "div aside header footer table td dl form p") {
 		return false

@@ -20,7 +20,10 @@ var (
 	// The start of an entry such as "E42: disk full".
 	entry = pattern(`^\S+(:| [-–—=]) `)
 	// A line of names with commas between, which may go on in the next.
-	nameList = pattern(`^(?:[^\s,]*[=_A-Z-][^\s,]*,\s*)+(?:[^\s,]*[^\s,.:])?$`)
+	nameList  = pattern(`^(?:[^\s,]*[=_A-Z-][^\s,]*,\s*)+(?:[^\s,]*[^\s,.:])?$`)
+	lowerWord = pattern(`^[a-z]+[.,]?(?: |$)`)
+	// A name in several words with a note in brackets: "guest ok (S)".
+	setting  = pattern(`^[a-z][a-z0-9 :-]+ [(<\[][^ ]+[)>\]]$`)
 	manPage  = pattern(`(?m)^NAME\n +\S`)
 	manTitle = pattern(`^(\S+\(\d\w*\))\s.*\)$`)
 	boxes    = strings.NewReplacer("│", "|", "─", "-", "┌", "+", "┬", "+", "┐", "+", "├", "+", "┼", "+", "┤", "+", "└", "+", "┴", "+", "┘", "+")
@@ -49,7 +52,7 @@ func parsePlain(s string) corpus.Document {
 			return strings.TrimSpace(rest) + "\n" + rest[:len(rest)-len(strings.TrimLeft(rest, " "))]
 		})
 	}
-	ls := splitLines(boxes.Replace(s))
+	ls := alignFlags(splitLines(boxes.Replace(s)))
 	ls = ls[ls.skipBlank(0):]
 	var doc corpus.Document
 	p := plain{levels{}}
@@ -111,7 +114,8 @@ func (p plain) blocks(ls lines, depth int) []corpus.Block {
 // startsBlock reports whether the first line ends the paragraph above it.
 func startsBlock(ls lines) bool {
 	s := ls[0].text
-	return s == "" || rule(s) || barred(ls[0]) || bullet().MatchString(s) || entry().MatchString(s) || defined(ls) != "" ||
+	return s == "" || rule(s) || barred(ls[0]) || bullet().MatchString(s) || entry().MatchString(s) ||
+		defined(ls) != "" && (!lowerWord().MatchString(s) || column(ls.at(1).text) != "") ||
 		!strings.Contains(s, " ") && terms(ls) > 0
 }
 
@@ -119,10 +123,17 @@ func startsBlock(ls lines) bool {
 func defined(ls lines) string {
 	s, next := ls[0].text, ls.at(1)
 	name := column(s)
+	narrow := !strings.HasPrefix(s[len(name):], "\t") && !strings.HasPrefix(s[len(name):], "     ")
+	goesOn := func() bool {
+		return next.indent == ls[0].indent && lowerWord().MatchString(next.text) && column(next.text) == ""
+	}
+	sentence := strings.Contains(name, " ") && strings.HasSuffix(name, ".") && !strings.HasSuffix(name, "..")
+	if name != "" && narrow && (name[0] == '(' || sentence || goesOn()) {
+		return ""
+	}
 	if name == "" || name[0] == '-' || strings.Trim(name[1:], "abcdefghijklmnopqrstuvwxyz-()0123456789") != "" || strings.ContainsAny(name[len(name)-1:], "0123456789") {
 		return name
 	}
-	narrow := !strings.HasPrefix(s[len(name):], "\t") && !strings.HasPrefix(s[len(name):], "     ")
 	if narrow && (strings.Count(s, "  ") > 2 || len(s) >= 55 && (next.text == "" || next.indent <= ls[0].indent)) {
 		return ""
 	}
@@ -156,7 +167,7 @@ func terms(ls lines) int {
 		n++
 	}
 	s, next := ls[n-1].text, ls.at(n)
-	few := s[0] == '-' || strings.Count(s, " ") < 3 && !strings.HasSuffix(s, ":")
+	few := s[0] == '-' || strings.Count(s, " ") < 3 && !strings.HasSuffix(s, ":") || setting().MatchString(s)
 	if next.text == "" && few {
 		next = ls.at(n + 1)
 	}

@@ -27,7 +27,8 @@ const (
 // an absolute URL keeps only its label.
 type Block struct {
 	Kind     Kind
-	Level    int // 1 is the outermost heading
+	Bold     bool // a paragraph that starts in bold
+	Level    int  // 1 is the outermost heading
 	Text     string
 	Lang     string
 	Anchor   string // URL fragment that opens this block, without "#": "max-idle", "page=12"
