@@ -100,7 +100,6 @@ func (v *vectors) load(ctx context.Context, head store.Head) (err error) {
 		scale := v.encode(v.codes[len(v.codes)-len(vector):], vector, offset)
 		v.scale, v.bias = append(v.scale, scale), append(v.bias, f32.DotProduct(v.mean, offset))
 	}
-	kernel.Gather(v.codes)
 	v.head = head
 	return nil
 }
