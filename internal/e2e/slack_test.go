@@ -3,10 +3,8 @@ package e2e
 import (
 	"encoding/json"
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"pinpoint/bot/slacktest"
 	"pinpoint/internal/store"
@@ -91,32 +89,5 @@ func TestSlackIsSetUpAndRuledFromTheCommandLine(t *testing.T) {
 		if got := slack.WaitPosts(i + 1)[i].Shown(); !strings.Contains(got, step.want) || i != 2 && strings.Contains(got, "Every connection") {
 			t.Errorf("after `bot %s`: %s", step.command, got)
 		}
-	}
-}
-
-// BenchmarkEventToPost times an identifier question, with no LLM, from its event until Slack has the answer.
-func BenchmarkEventToPost(b *testing.B) {
-	slack, _, _ := inSlack(b)
-	posted := make(chan struct{}, 1)
-	slack.SetFault(func(method string) slacktest.Fault {
-		if method == "chat.postMessage" {
-			posted <- struct{}{}
-		}
-		return slacktest.Fault{}
-	})
-	ask := func() time.Duration {
-		start := time.Now()
-		slack.Mention("C1", "U1", "what does PGX-4012 mean?")
-		<-posted
-		return time.Since(start)
-	}
-	first := ask()
-	var times []time.Duration
-	for b.Loop() {
-		times = append(times, ask())
-	}
-	slices.Sort(times)
-	for unit, d := range map[string]time.Duration{"first-ms": first, "p50-ms": times[len(times)/2], "p95-ms": times[len(times)*95/100]} {
-		b.ReportMetric(d.Seconds()*1000, unit)
 	}
 }
