@@ -100,6 +100,8 @@ func (r reading) single(i int) *found {
 		f.word = true // TypeError and GitHub are written so too
 	case t.Kind == ident.Flag && len(t.key) > 1 && len(ident.Parts(t.Text)) == 1 && r.words > chatty:
 		f.weight *= 0.9 // --force, in a pasted command
+	case t.Kind == ident.Name && t.assigned && !asDocs && r.words > chatty:
+		f.weight = likely // Job_id=7 is a field of the log, and only like the docs' job_id
 	case t.Kind.Shaped() || t.as == ident.Number: // the shape has said it all
 	case t.as == ident.Name, t.assigned && asDocs && f.Text != t.key: // ECONNRESET, Restart=
 		f.weight, f.word = named, true

@@ -79,6 +79,7 @@ func TestOneDefinitionPerPassage(t *testing.T) {
 		{"rows with anchors are no aliases", "a.html", "<h1>Codes</h1><table><tr id=a><td>PGX-4012<td>Pool full<tr id=b><td>PGX-4021<td>Bad login</table><p>Note.<table><tr id=c><td>PGX-5001<td>No route</table><p>Wait.", "PGX-4012 | PGX-4021 | PGX-5001"},
 		{"a listing of files", "a.md", "# Run\n```\n-rw-r--r--  1 me me 10 Jan 12 a\n-rwxr-xr-x  1 me me 20 Jan 12 b\n```", "-"},
 		{"a flag that starts a line of prose", "a.txt", "OPTIONS\n   -a, --all\n       Shows all, unless\n\n       --force is given.  See below.\n\n       More on all.", "-a --all"},
+		{"example values", "a.md", "# Tuning\nTry:\n- max_idle=4\n- max_open=1h", "-"},
 		{"an index defines nothing", "a.md", "# Index\n- PGX-4012\n- PGX-4021\n\n`a.b`, `c.d` and more.", "-"},
 	} {
 		var got []string

@@ -13,6 +13,9 @@ const maxAliases = 8
 // withTerms finds the definition list that an author made without one: a name on
 // a line of its own, in bold or in a table of one row, over the blocks that describe it.
 func withTerms(blocks []corpus.Block) []corpus.Block {
+	if !slices.ContainsFunc(blocks, func(b corpus.Block) bool { return label(b) != "" }) {
+		return blocks
+	}
 	var out []corpus.Block
 	terms, bold := 0, map[string]int{}
 	for _, b := range blocks {

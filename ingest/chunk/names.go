@@ -159,6 +159,9 @@ func leading(text string) []corpus.Name {
 		if t.Start > 2 || !name || words == 0 || words == 1 && t.Kind != ident.Code && strings.Contains(rest, "[") || !afterName.MatchString(rest) && t.Kind != ident.Code {
 			return nil
 		}
+		if rest[0] == '=' && !strings.Contains(rest, " ") { // an example
+			return nil
+		}
 		if rest = strings.TrimSpace(rest); rest[0] == ',' { // aliases, or only a sentence that lists names
 			label, _, ok := strings.Cut(text, ": ")
 			if !ok {

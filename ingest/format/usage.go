@@ -17,21 +17,24 @@ var (
 
 // withUsage reads as text those code blocks that are a list of options, as a
 // program's --help prints it. Many references are nothing else.
-func withUsage(blocks []corpus.Block) (out []corpus.Block) {
-	for _, b := range blocks {
+func withUsage(blocks []corpus.Block) []corpus.Block {
+	var out []corpus.Block
+	done := 0
+	for at, b := range blocks {
 		if b.Kind != corpus.Code || !strings.Contains(b.Text, "  ") && !strings.Contains(b.Text, "\t") {
-			b.Children = withUsage(b.Children)
+			blocks[at].Children = withUsage(b.Children)
 		} else if ls := splitLines(b.Text); listsOptions(ls, b.Lang) {
 			list := plain{}.blocks(alignFlags(ls), 1)
 			for i := range list {
 				list[i].Anchor = cmp.Or(list[i].Anchor, b.Anchor)
 			}
-			out = append(out, list...)
-			continue
+			out, done = append(append(out, blocks[done:at]...), list...), at+1
 		}
-		out = append(out, b)
 	}
-	return out
+	if done == 0 {
+		return blocks
+	}
+	return append(out, blocks[done:]...)
 }
 
 // listsOptions looks for different names with words beside them: two flags, or very many of any kind.
