@@ -18,6 +18,7 @@ type flaw struct {
 var (
 	link = regexp.MustCompile("(?i)(?:\\b[a-z][a-z0-9+]+://|\\bwww\\.|\\bmailto:|\\]\\(\\s*//)[^\\s<>()\\[\\]`\"'|]+")
 	// What a good answer may bring by itself: examples, file names, standards and everyday commands.
+	// The endings are fewer than ident.Location's, which would let an invented public host through.
 	exampleHost = regexp.MustCompile(`(?i)^[a-z+]+://(?:[^/@]*@)?(?:localhost|127\.0\.0\.1|(?:[\w-]+\.)*example\.(?:com|org|net))(?::\d+)?(?:/|$)`)
 	example     = regexp.MustCompile(`(?i)^(?:my|your|some|new|old|foo|bar|test|sample)[-_.]|example|` +
 		`\.(?:ya?ml|json|toml|ini|conf|cfg|env|log|txt|md|sh|py|js|ts|go|rs|sql|csv|xml|pem|crt|key|gz|zip|dump|service|sock|pid|internal|local)$|` +
