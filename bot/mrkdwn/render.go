@@ -238,17 +238,17 @@ func (r renderer) text(plain string) string {
 	return out.String() + Escape(plain[end:])
 }
 
-// knows reports whether an address stands in Known. The start of one will do, but not of its host's name.
+// knows reports whether an address stands in Known. The start of one will do, but not of a name in it.
 func (l Links) knows(url string) bool {
 	for _, after := range strings.Split(l.Known, url)[1:] {
-		if strings.Count(url, "/") > 2 || !hostGoesOn.MatchString(after) {
+		if strings.Count(url, "/") > 2 && strings.HasSuffix(url, "/") || !nameGoesOn.MatchString(after) {
 			return true
 		}
 	}
 	return false
 }
 
-var hostGoesOn = regexp.MustCompile(`^\.?[\pL\pN@-]`)
+var nameGoesOn = regexp.MustCompile(`^\.?[\pL\pN@_-]`)
 
 func (r renderer) link(url, label string) string {
 	switch web := strings.HasPrefix(url, "http"); {

@@ -32,6 +32,7 @@ func FuzzOpenAPI(f *testing.F)  { fuzz(f, ".yaml") }
 // FuzzWord varies the XML, since a varied zip archive would only fail its checksum.
 func FuzzWord(f *testing.F) {
 	f.Add(wordBody)
+	f.Add("</unopened>")
 	f.Fuzz(func(t *testing.T, body string) {
 		if got := outline(t, "a.docx", wordFile(body)); strings.HasPrefix(got, "skip: ") && strings.Contains(got, "runtime error") {
 			t.Error(got)

@@ -48,7 +48,7 @@ func readPart(z *zip.Reader, name string, depth int, visit func(*element)) {
 	defer func() { _ = f.Close() }()
 	var open []*element
 	for d, held := xml.NewDecoder(f), 0; ; {
-		token, err := d.RawToken()
+		token, err := d.Token()
 		if errors.Is(err, io.EOF) && len(open) == 0 {
 			return
 		}

@@ -10,11 +10,11 @@ import (
 )
 
 func FuzzSlackMarkup(f *testing.F) {
-	for _, seed := range []string{"<!here> &lt;@U1&gt; [1] @channel", "[a](https://d.io/ok) <https://x.io|y>", "```\n<!here>\n```\n|a|b|\n|-|-|\n|`<`|*c*|", "> - 1. ![a](b) \\<"} {
+	for _, seed := range []string{"<!here> &lt;@U1&gt; [1] @channel", "[a](https://d.io/ok) <https://x.io|y>", "```\n<!here>\n```\n|a|b|\n|-|-|\n|`<`|*c*|", "> - 1. ![a](b) \\<", "0https://d.io https://d.io/o"} {
 		f.Add(seed)
 	}
 	links := mrkdwn.Links{Citations: map[string]string{"[1]": "https://d.io/cited"}, Known: "See https://d.io/ok for more."}
-	allowed := regexp.MustCompile(`<https://d\.io/(ok|cited)(\|[^<>]*)?>`)
+	allowed := regexp.MustCompile(`<https://d\.io(/|/ok|/cited)?(\|[^<>]*)?>`)
 	f.Fuzz(func(t *testing.T, text string) {
 		if !utf8.ValidString(text) {
 			return
