@@ -18,9 +18,9 @@ type flaw struct {
 var (
 	link = regexp.MustCompile("(?i)(?:\\b[a-z][a-z0-9+]+://|\\bwww\\.|\\bmailto:|\\]\\(\\s*//)[^\\s<>()\\[\\]`\"'|]+")
 	// What a good answer may bring by itself: examples, file names, standards and everyday commands.
-	// The endings are fewer than ident.Location's, which would let an invented public host through.
 	exampleHost = regexp.MustCompile(`(?i)^[a-z+]+://(?:[^/@]*@)?(?:localhost|127\.0\.0\.1|(?:[\w-]+\.)*example\.(?:com|org|net))(?::\d+)?(?:/|$)`)
-	example     = regexp.MustCompile(`(?i)^(?:my|your|some|new|old|foo|bar|test|sample)[-_.]|example|` +
+	// The endings are fewer than ident.Location's, which would let an invented public host through.
+	example = regexp.MustCompile(`(?i)^(?:my|your|some|new|old|foo|bar|test|sample)[-_.]|example|` +
 		`\.(?:ya?ml|json|toml|ini|conf|cfg|env|log|txt|md|sh|py|js|ts|go|rs|sql|csv|xml|pem|crt|key|gz|zip|dump|service|sock|pid|internal|local)$|` +
 		`^(?:utf|sha|iso|aes|rfc|tls|http|x86|base|md|rsa|int|uint|float)[-_]?\d|^0x|^\d{4}-\d\d-\d\d`)
 	command = regexp.MustCompile("(?:^|[`|;&$]|sudo)\\s*(?:ls|cat|grep|tail|head|find|ps|kill|df|du|curl|wget|ping|ssh|tar|chmod|chown|mkdir|cp|mv|ss|" +

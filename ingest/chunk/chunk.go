@@ -107,7 +107,7 @@ func (c *cutter) sections(u *unit, blocks []corpus.Block) {
 			n++
 		}
 		names := append(aliases, named(h.Text, corpus.InHeading)...)
-		if n == 1 && len(blocks) > 1 && len(signatures) < 8 { // headings in a row share the text below
+		if n == 1 && len(blocks) > 1 && len(signatures) < maxAliases { // headings in a row share the text below
 			aliases, signatures = names, append(signatures, piece{text: h.Text})
 			continue
 		}

@@ -8,7 +8,7 @@ import (
 	"pinpoint/internal/ident"
 )
 
-const maxAliases = 8
+const maxAliases = 8 // labels or headings in a row that may share a description
 
 // withTerms finds the definition list that an author made without one: a name on
 // a line of its own, in bold or in a table of one row, over the blocks that describe it.
@@ -38,19 +38,28 @@ func withTerms(blocks []corpus.Block) []corpus.Block {
 			out, rest = append(out, rest[:end]...), rest[end:]
 			continue
 		}
-		term := corpus.Block{Kind: corpus.Term, Anchor: rest[0].Anchor}
-		for _, b := range rest[:n] {
-			if term.Text = strings.TrimPrefix(term.Text+", "+label(b), ", "); b.Kind == corpus.Table {
-				term.Children = append(term.Children, corpus.Block{Text: strings.Join(b.Rows[0][1:], "; ")})
-			}
-		}
-		term.Children = append(term.Children, rest[n:end]...)
-		out, rest, terms = append(out, term), rest[end:], terms+1
+		out, rest, terms = append(out, asTerm(rest[:n], rest[n:end])), rest[end:], terms+1
 	}
 	if terms < 2 {
 		return blocks
 	}
 	return out
+}
+
+// asTerm joins labels and their description. A table is never one of several labels.
+func asTerm(labels, description []corpus.Block) corpus.Block {
+	term := corpus.Block{Kind: corpus.Term, Anchor: labels[0].Anchor, Children: description}
+	if labels[0].Kind == corpus.Table {
+		row := labels[0].Rows[0]
+		term.Text, term.Children = row[0], append([]corpus.Block{{Text: strings.Join(row[1:], "; ")}}, description...)
+		return term
+	}
+	var names []string
+	for _, b := range labels {
+		names = append(names, b.Text)
+	}
+	term.Text = strings.Join(names, ", ")
+	return term
 }
 
 // label returns the text of a block that does nothing but name an identifier.

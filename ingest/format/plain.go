@@ -123,15 +123,16 @@ func startsBlock(ls lines) bool {
 func defined(ls lines) string {
 	s, next := ls[0].text, ls.at(1)
 	name := column(s)
-	narrow := !strings.HasPrefix(s[len(name):], "\t") && !strings.HasPrefix(s[len(name):], "     ")
-	goesOn := func() bool {
-		return next.indent == ls[0].indent && lowerWord().MatchString(next.text) && column(next.text) == ""
-	}
-	sentence := strings.Contains(name, " ") && strings.HasSuffix(name, ".") && !strings.HasSuffix(name, "..")
-	if name != "" && narrow && (name[0] == '(' || sentence || goesOn()) {
+	if name == "" {
 		return ""
 	}
-	if name == "" || name[0] == '-' || strings.Trim(name[1:], "abcdefghijklmnopqrstuvwxyz-()0123456789") != "" || strings.ContainsAny(name[len(name)-1:], "0123456789") {
+	narrow := !strings.HasPrefix(s[len(name):], "\t") && !strings.HasPrefix(s[len(name):], "     ")
+	goesOn := next.indent == ls[0].indent && lowerWord().MatchString(next.text) && column(next.text) == ""
+	sentence := strings.Contains(name, " ") && strings.HasSuffix(name, ".") && !strings.HasSuffix(name, "..")
+	if narrow && (name[0] == '(' || sentence || goesOn) {
+		return ""
+	}
+	if name[0] == '-' || strings.Trim(name[1:], "abcdefghijklmnopqrstuvwxyz-()0123456789") != "" || strings.ContainsAny(name[len(name)-1:], "0123456789") {
 		return name
 	}
 	if narrow && (strings.Count(s, "  ") > 2 || len(s) >= 55 && (next.text == "" || next.indent <= ls[0].indent)) {
@@ -142,7 +143,7 @@ func defined(ls lines) string {
 
 // column returns the name that s describes in a second column, if it does.
 func column(s string) string {
-	if !strings.Contains(s, "  ") && !strings.Contains(s, "\t") {
+	if !gapped(s) {
 		return ""
 	}
 	if m := columns().FindStringSubmatch(s[:min(len(s), 200)]); m != nil && strings.ContainsFunc(m[1], alphanumeric) {
@@ -150,6 +151,9 @@ func column(s string) string {
 	}
 	return ""
 }
+
+// gapped reports whether s has room for columns.
+func gapped(s string) bool { return strings.Contains(s, "  ") || strings.Contains(s, "\t") }
 
 func alphanumeric(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
 

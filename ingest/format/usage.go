@@ -21,7 +21,7 @@ func withUsage(blocks []corpus.Block) []corpus.Block {
 	var out []corpus.Block
 	done := 0
 	for at, b := range blocks {
-		if b.Kind != corpus.Code || !strings.Contains(b.Text, "  ") && !strings.Contains(b.Text, "\t") {
+		if b.Kind != corpus.Code || !gapped(b.Text) {
 			blocks[at].Children = withUsage(b.Children)
 		} else if ls := splitLines(b.Text); listsOptions(ls, b.Lang) {
 			list := plain{}.blocks(alignFlags(ls), 1)
@@ -69,7 +69,7 @@ func alignFlags(ls lines) lines {
 		}
 	}
 	for i, l := range ls {
-		if margins[l.indent-4] && strings.HasPrefix(l.text, "--") && column(l.text) != "" && defined(ls[i:]) != "" {
+		if margins[l.indent-4] && strings.HasPrefix(l.text, "--") && defined(ls[i:]) != "" {
 			ls[i].indent -= 4
 		}
 	}
